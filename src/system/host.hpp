@@ -1,0 +1,17 @@
+// Facts about the CPU that this process runs on.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace yoke::detail {
+
+/// Threads that a call may use: the least of the affinity mask, the cgroup quota and OMP_NUM_THREADS.
+int usable_cores();
+
+std::string cpu_name();
+
+/// Bytes of main memory.
+std::size_t host_memory();
+
+}  // namespace yoke::detail
