@@ -1,0 +1,18 @@
+# The library: whatever is not a template. Shared, so that its dependencies stay its own.
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+include(${PROJECT_SOURCE_DIR}/cmake/highway.cmake)
+
+file(GLOB sources CONFIGURE_DEPENDS cpu/*.cpp execute/*.cpp memory/*.cpp plan/*.cpp system/*.cpp *.cpp)
+if(YOKE_CUDA)
+  file(GLOB gpu_sources CONFIGURE_DEPENDS cuda/*.cpp cuda/*.cu)
+else()
+  set(gpu_sources no_cuda/no_cuda.cpp)
+endif()
+add_library(yoke SHARED ${sources} ${gpu_sources})
+add_library(yoke::yoke ALIAS yoke)
+set_target_properties(yoke PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_include_directories(yoke PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(yoke PRIVATE OpenMP::OpenMP_CXX yoke_highway)
+target_compile_options(yoke PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off -fno-semantic-interposition>)
+yoke_warnings(yoke)
+include(${PROJECT_SOURCE_DIR}/cmake/usage.cmake)
