@@ -1,0 +1,123 @@
+// Yoke's own variables. Case and surrounding blanks do not matter, and an empty value counts as unset.
+#include "system/settings.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <string>
+#include <yoke/error.hpp>
+
+#include "system/environment.hpp"
+#include "system/text.hpp"
+
+namespace yoke::detail {
+namespace {
+
+/// Sets fields of the settings from a value that is lowercase, trimmed and not empty. False if it is wrong.
+using parser = bool(std::string_view value, settings& wanted);
+
+bool parse_devices(std::string_view value, settings& wanted) {
+  wanted.use_cpu = false;
+  wanted.every_gpu = false;
+  const auto names = fields(value, ", \t");
+  for (const std::string_view name : names) {
+    if (name == "cpu") {
+      wanted.use_cpu = true;
+    } else if (name == "gpu") {
+      wanted.every_gpu = true;
+    } else if (const auto index =
+                   name.starts_with("gpu") ? parse_number<int>(name.substr(3)) : std::nullopt) {
+      wanted.gpus.push_back(*index);
+    } else {
+      return false;
+    }
+  }
+  std::ranges::sort(wanted.gpus);
+  wanted.gpus.erase(std::unique(wanted.gpus.begin(), wanted.gpus.end()), wanted.gpus.end());
+  return !names.empty();
+}
+
+bool parse_gpu_memory(std::string_view value, settings& wanted) {
+  const auto digits = std::min(value.find_first_not_of("0123456789."), value.size());
+  const auto amount = parse_number<double>(value.substr(0, digits));
+  std::string_view unit = trimmed(value.substr(digits));
+  int exponent = 0;
+  if (const auto prefix = std::string_view("kmgt").find_first_of(unit.substr(0, 1));
+      prefix != std::string_view::npos) {
+    exponent = 10 * static_cast<int>(prefix + 1);
+    unit.remove_prefix(unit.substr(1).starts_with('i') ? 2 : 1);
+  }
+  if (!amount || !(unit.empty() || unit == "b")) return false;
+  // "1.5" is a size whose unit was forgotten.
+  if (exponent == 0 && *amount != std::floor(*amount)) return false;
+  const double bytes = std::ldexp(*amount, exponent);
+  if (bytes >= std::ldexp(1.0, std::numeric_limits<std::size_t>::digits)) return false;
+  wanted.gpu_memory = static_cast<std::size_t>(bytes);
+  return true;
+}
+
+bool parse_vector(std::string_view value, settings& wanted) {
+  if (value == "baseline") {
+    wanted.widest_vector = 0;
+  } else if (value == "avx2") {
+    wanted.widest_vector = 1;
+  } else if (value == "avx512" || value == "avx-512") {
+    wanted.widest_vector = 2;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool parse_check(std::string_view value, settings& wanted) {
+  wanted.check = value == "1" || value == "on" || value == "true" || value == "yes";
+  return wanted.check || value == "0" || value == "off" || value == "false" || value == "no";
+}
+
+std::vector<int> indices(int first, int last) {
+  std::vector<int> result(static_cast<std::size_t>(last - first));
+  std::iota(result.begin(), result.end(), first);
+  return result;
+}
+
+}  // namespace
+
+settings read_settings(const environment& variable) {
+  settings wanted;
+  const auto read = [&](const char* name, parser& parse, const char* right_values) {
+    const std::string_view value = trimmed(variable(name));
+    if (value.empty() || parse(lowercase(value), wanted)) return;
+    throw error(std::string(name) + "=\"" + std::string(value) + "\" is not valid; use " + right_values);
+  };
+  read("YOKE_DEVICES", parse_devices, "cpu, gpu, gpu0, gpu1, ..., or a list such as cpu,gpu0");
+  read("YOKE_GPU_MEMORY", parse_gpu_memory, "a number of bytes, or a size such as 512M, 1.5G or 2GiB");
+  read("YOKE_VECTOR", parse_vector, "baseline, avx2 or avx512");
+  read("YOKE_CHECK", parse_check, "1 or 0");
+  const node_place place = read_node_place(variable);
+  wanted.local_rank = place.rank;
+  wanted.local_ranks = place.ranks;
+  return wanted;
+}
+
+const settings& current_settings() {
+  static const settings* const wanted = new settings(read_settings(process_environment));
+  return *wanted;
+}
+
+std::vector<int> allowed_gpus(const settings& wanted, int count) {
+  if (count <= 0) return {};
+  for (const int index : wanted.gpus) {
+    if (index < count) continue;
+    std::string present = "cpu, gpu";
+    for (const int i : indices(0, count)) present += ", gpu" + std::to_string(i);
+    throw error("YOKE_DEVICES names gpu" + std::to_string(index) + ", which CUDA does not see; use " +
+                present + ", or a list of those");
+  }
+  if (!wanted.every_gpu) return wanted.gpus;
+  if (wanted.local_ranks >= count) return {wanted.local_rank % count};
+  // Neighbouring GPUs tend to share a socket, as neighbouring ranks do.
+  return indices(wanted.local_rank * count / wanted.local_ranks,
+                 (wanted.local_rank + 1) * count / wanted.local_ranks);
+}
+
+}  // namespace yoke::detail
