@@ -1,0 +1,73 @@
+#include "devices.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "table.hpp"
+
+namespace yoke::cli {
+namespace {
+
+using json = nlohmann::ordered_json;
+
+// In a device_info, zero and the empty text stand for what is unknown or does not apply.
+template <class T>
+json or_null(const T& value) {
+  return value == T{} ? json(nullptr) : json(value);
+}
+
+template <class T>
+std::string or_dash(const T& value) {
+  return value == T{} ? "-" : fmt::format("{}", value);
+}
+
+std::string memory(std::size_t bytes) {
+  return bytes == 0 ? "-" : fmt::format("{:.1f} GiB", static_cast<double>(bytes) / (1 << 30));
+}
+
+std::string rate(double bytes_a_second) {
+  return bytes_a_second == 0 ? "-" : fmt::format("{:.1f} GB/s", bytes_a_second / 1e9);
+}
+
+}  // namespace
+
+std::string devices_table(const std::vector<device_info>& all) {
+  std::vector<std::vector<std::string>> rows;
+  std::string problems;
+  for (const device_info& device : all) {
+    const bool usable = device.problem.empty();
+    rows.push_back({device.id, or_dash(device.name), or_dash(device.cores), or_dash(device.instructions),
+                    memory(device.memory), rate(device.upload_rate), rate(device.download_rate),
+                    usable ? "yes" : "no"});
+    if (!usable) problems += fmt::format("{}: {}\n", device.id, device.problem);
+  }
+  const std::vector<column> columns{{"Device"},
+                                    {"Name"},
+                                    {"Cores", align::right},
+                                    {"Instructions"},
+                                    {"Memory", align::right},
+                                    {"Upload", align::right},
+                                    {"Download", align::right},
+                                    {"Usable"}};
+  return format_table(columns, rows) + (problems.empty() ? "" : '\n' + problems);
+}
+
+std::string devices_json(const std::vector<device_info>& all) {
+  json list = json::array();
+  for (const device_info& device : all) {
+    list.push_back({{"id", device.id},
+                    {"kind", device.kind == device_kind::cpu ? "cpu" : "gpu"},
+                    {"name", or_null(device.name)},
+                    {"cores", or_null(device.cores)},
+                    {"instructions", or_null(device.instructions)},
+                    {"memory", or_null(device.memory)},
+                    {"upload_rate", or_null(device.upload_rate)},
+                    {"download_rate", or_null(device.download_rate)},
+                    {"usable", device.problem.empty()},
+                    {"problem", or_null(device.problem)}});
+  }
+  return json{{"devices", list}}.dump(2, ' ', false, json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace yoke::cli
