@@ -17,3 +17,19 @@ function(yoke_program target)
   target_link_libraries(${target} PRIVATE yoke::yoke)
   yoke_warnings(${target})
 endfunction()
+
+# Installs `target` in bin. Unless it sets OUTPUT_NAME, its file is named yoke-<target>, in the build folder
+# too.
+function(yoke_install_program target)
+  get_target_property(name ${target} OUTPUT_NAME)
+  if(NOT name)
+    string(REGEX REPLACE "^yoke[-_]" "" name ${target})
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME yoke-${name})
+  endif()
+  file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_property(TARGET ${target} APPEND PROPERTY
+    INSTALL_RPATH "$ORIGIN/${libraries}" "$ORIGIN/${libraries}/yoke")
+  if(YOKE_INSTALL)
+    install(TARGETS ${target})
+  endif()
+endfunction()

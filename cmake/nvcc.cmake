@@ -1,0 +1,66 @@
+# What nvcc can do on this machine. Asked before CUDA is enabled, since enabling it cannot fail gently.
+
+# Sets `result` to the CUDA compiler that the user chose, or else one in the usual places, or a false value.
+function(yoke_find_nvcc result)
+  if(DEFINED CMAKE_CUDA_COMPILER)
+    set(nvcc "${CMAKE_CUDA_COMPILER}")
+  elseif(NOT "$ENV{CUDACXX}" STREQUAL "")
+    get_filename_component(nvcc "$ENV{CUDACXX}" PROGRAM PROGRAM_ARGS ignored)
+  else()
+    find_program(yoke_nvcc_found nvcc NO_CACHE
+      HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
+      PATH_SUFFIXES bin)
+    set(nvcc "${yoke_nvcc_found}")
+  endif()
+  set(${result} "${nvcc}" PARENT_SCOPE)
+endfunction()
+
+# Sets `result` to why `nvcc` cannot build Yoke, or to nothing.
+function(yoke_check_nvcc nvcc result)
+  set(${result} "" PARENT_SCOPE)
+  execute_process(COMMAND "${nvcc}" --version OUTPUT_VARIABLE version ERROR_QUIET)
+  if(NOT version MATCHES "release ([0-9.]+)")
+    set(${result} "no nvcc was found" PARENT_SCOPE)
+  elseif(CMAKE_MATCH_1 VERSION_LESS 12)
+    set(${result} "${nvcc} is version ${CMAKE_MATCH_1}, and C++20 needs 12 or later" PARENT_SCOPE)
+  elseif(NOT CMAKE_CUDA_COMPILER_LOADED AND NOT yoke_working_nvcc STREQUAL nvcc)
+    separate_arguments(flags UNIX_COMMAND "$ENV{CUDAFLAGS} ${CMAKE_CUDA_FLAGS}")
+    if(NOT "$ENV{CUDAHOSTCXX}" STREQUAL "")
+      list(APPEND flags -ccbin "$ENV{CUDAHOSTCXX}")
+    elseif(CMAKE_CUDA_HOST_COMPILER)
+      list(APPEND flags -ccbin "${CMAKE_CUDA_HOST_COMPILER}")
+    endif()
+    file(WRITE "${PROJECT_BINARY_DIR}/CMakeFiles/probe.cu" "#include <concepts>\n")
+    execute_process(COMMAND "${nvcc}" ${flags} -std=c++20 -cuda probe.cu
+      WORKING_DIRECTORY "${PROJECT_BINARY_DIR}/CMakeFiles" RESULT_VARIABLE failed ERROR_VARIABLE why)
+    if(failed)
+      set(${result} "${nvcc} fails with this host compiler (CUDAHOSTCXX names another):\n${why}" PARENT_SCOPE)
+    else()
+      set(yoke_working_nvcc "${nvcc}" CACHE INTERNAL "")
+    endif()
+  endif()
+endfunction()
+
+# Sets `result` to the architectures of this machine's GPUs. For a GPU that `nvcc` does not know, or if there
+# is none, it has PTX that the driver compiles for any GPU since Turing.
+function(yoke_default_architectures nvcc result)
+  set(portable 75-virtual)
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+    OUTPUT_VARIABLE listing RESULT_VARIABLE failed ERROR_QUIET TIMEOUT 30)
+  execute_process(COMMAND "${nvcc}" --list-gpu-code OUTPUT_VARIABLE known)
+  string(REGEX MATCHALL "[0-9]+\\.[0-9]" capabilities "${listing}")
+  string(REPLACE "." "" architectures "${capabilities}")
+  set(chosen "")
+  foreach(architecture IN LISTS architectures)
+    if(known MATCHES "sm_${architecture}\n")
+      list(APPEND chosen ${architecture})
+    else()
+      list(APPEND chosen ${portable})
+    endif()
+  endforeach()
+  if(failed OR NOT chosen)
+    set(chosen ${portable})
+  endif()
+  list(REMOVE_DUPLICATES chosen)
+  set(${result} "${chosen}" PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,10 @@
+# With no build type, Yoke is optimised all the same. A parent project's own flags stay as they are.
+if(CMAKE_BUILD_TYPE OR CMAKE_CONFIGURATION_TYPES)
+  return()
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+else()
+  string(PREPEND CMAKE_CXX_FLAGS "${CMAKE_CXX_FLAGS_RELEASE} ")
+  string(PREPEND CMAKE_CUDA_FLAGS "${CMAKE_CUDA_FLAGS_RELEASE} ")
+endif()
