@@ -1,0 +1,94 @@
+"""Usage: tidy.py BUILD JOBS FILE...
+
+The clang-tidy half of scripts/lint. Clang does not take nvcc's command lines, so each file gets only the
+definitions and include folders that BUILD has for it. Of CUDA code, Clang parses the host side.
+"""
+
+import json
+import re
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+CUDA_SYNTAX = re.compile(r"__global__|#include <(cub|thrust)/")
+CUDA_HEADER = re.compile(r'#include (<cu[a-z_]+\.h>|"cuda/)')
+
+
+def preprocessor_flags(build):
+    """Each source file's -D, -I and -isystem flags."""
+    flags = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        words = shlex.split(re.sub("-isystem[= ]", "-isystem", entry["command"]))
+        flags[Path(entry["file"]).resolve()] = [w for w in words if w.startswith(("-D", "-I", "-isystem"))]
+    return flags
+
+
+def cuda_toolkit(build):
+    """The folder of the toolkit that BUILD uses, or None."""
+    for description in build.glob("CMakeFiles/*/CMakeCUDACompiler.cmake"):
+        return Path(re.search(r'CMAKE_CUDA_COMPILER_TOOLKIT_ROOT "(.*)"', description.read_text())[1])
+    return None
+
+
+def missing_headers(build):
+    """A folder with the headers that Clang 19 may lack."""
+    folder = build / "clang-headers"
+    folder.mkdir(exist_ok=True)
+    # Clang's CUDA wrapper includes this one, which CUDA 13 dropped.
+    (folder / "texture_fetch_functions.h").touch()
+    # Clang's own omp.h is in a package that would remove the one for the system's Clang.
+    omp = subprocess.check_output(["g++", "-print-file-name=include/omp.h"], text=True).strip()
+    (folder / "omp.h").write_text(f'#define __malloc__(...)\n#include "{omp}"\n#undef __malloc__\n')
+    return folder
+
+
+def command(file, flags, toolkit, headers):
+    """The clang-tidy command for `file`, or None if it needs a CUDA toolkit and there is none."""
+    text = file.read_text()
+    is_cuda = file.suffix == ".cu" or CUDA_SYNTAX.search(text)
+    if not toolkit and (is_cuda or CUDA_HEADER.search(text) or file.parent.name == "cuda"):
+        return None
+    flags = [*flags, "-std=c++20", "-fopenmp", "-Wall", "-Wextra", "-Wshadow", f"-idirafter{headers}"]
+    if toolkit:
+        flags += [f"-idirafter{toolkit}/include/cccl", f"-idirafter{toolkit}/include"]
+    if is_cuda:
+        flags += ["-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-nocudalib"]
+        flags += ["-Wno-unknown-cuda-version"]
+    checks = []
+    if file.is_relative_to(ROOT / "src") and not is_cuda:
+        checks = ["--checks=clang-analyzer-*,-clang-analyzer-optin.*"]
+        flags += ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=40000"]
+    return ["clang-tidy-19", "--quiet", *checks, str(file), "--", *flags]
+
+
+def main():
+    build, jobs, files = Path(sys.argv[1]), int(sys.argv[2]), [Path(f).resolve() for f in sys.argv[3:]]
+    flags, toolkit, headers = preprocessor_flags(build), cuda_toolkit(build), missing_headers(build)
+    outside_the_build = [f"-I{ROOT}/include", f"-I{ROOT}/src"]
+    commands = [command(file, flags.get(file, outside_the_build), toolkit, headers) for file in files]
+    if None in commands:
+        print(f"clang-tidy: skipping {commands.count(None)} files that need the CUDA toolkit")
+    commands = [c for c in commands if c]
+
+    failed, seen = 0, set()
+    with ThreadPoolExecutor(jobs) as pool:
+        for result in pool.map(partial(subprocess.run, capture_output=True, text=True), commands):
+            if result.returncode == 0:
+                continue
+            failed += 1
+            # A header's findings come again with each file that includes it.
+            for finding in re.split(r"(?m)^(?=.*:\d+:\d+: error: )", result.stdout or result.stderr):
+                heading = finding.partition("\n")[0]
+                if heading not in seen:
+                    seen.add(heading)
+                    print(finding, end="", flush=True)
+    print(f"clang-tidy: {failed} of {len(commands)} files have findings")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
