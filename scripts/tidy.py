@@ -57,7 +57,7 @@ def command(file, flags, toolkit, headers):
         flags += [f"-idirafter{toolkit}/include/cccl", f"-idirafter{toolkit}/include"]
     if is_cuda:
         flags += ["-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-nocudalib"]
-        flags += ["-Wno-unknown-cuda-version"]
+        flags += ["-Wno-unknown-cuda-version", "-Wno-unknown-pragmas", "-Wno-cuda-compat"]
     checks = []
     if file.is_relative_to(ROOT / "src") and not is_cuda:
         checks = ["--checks=clang-analyzer-*,-clang-analyzer-optin.*"]
