@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-namespace yoke {
+#include "yoke/policy.hpp"
 
-enum class device_kind : std::uint8_t { cpu, gpu };
+namespace yoke {
 
 struct device_info {
   device_kind kind = device_kind::cpu;

@@ -1,0 +1,93 @@
+// The CPU's histogram: bins are computed a block at a time with vectors, then counted.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "yoke/cpu/scratch.hpp"
+#include "yoke/detail/bins.hpp"
+#include "yoke/detail/cursor.hpp"
+
+namespace yoke::detail::on_cpu {
+
+/// Scratch that a call may spend on giving each thread its own copy of an output.
+inline constexpr std::size_t private_copy_bytes = std::size_t{32} << 20;
+
+struct histogram {
+  template <class Crew, class In, class Bins, class Count>
+  static void run(Crew crew, std::size_t n, const In& in, const Bins& bins, Count* counts) {
+    const auto size = static_cast<std::size_t>(bins.count);
+    const auto threads = static_cast<std::size_t>(crew->threads);
+    if ((threads == 1 && n < 8 * size) || threads * size * sizeof(std::uint64_t) > private_copy_bytes) {
+      std::fill_n(counts, size, Count{0});
+      return for_blocks(crew, n, in, bins, [=](const std::int32_t* bin, std::size_t length, int /*worker*/) {
+        for (std::size_t j = 0; j < length; ++j) {
+          if (bin[j] == bins.count) continue;
+          if (threads == 1) {
+            ++counts[bin[j]];
+          } else {
+            __atomic_fetch_add(counts + bin[j], 1, __ATOMIC_RELAXED);
+          }
+        }
+      });
+    }
+    // Neighbours go to different tables, so that equal ones do not wait for each other. Each has a bin for outsiders.
+    const std::size_t stride = size <= few_bins && n / threads >= 32 * size ? size + 1 : 0;
+    const std::size_t row = (tables - 1) * stride + size + 1;
+    const scratch<std::uint64_t> own(row, crew->threads);
+    const scratch<bool> started(1, crew->threads);
+    for (int worker = 0; worker < crew->threads; ++worker) *started.row(worker) = false;
+    for_blocks(crew, n, in, bins, [&](const std::int32_t* bin, std::size_t length, int worker) {
+      std::uint64_t* table = own.row(worker);
+      if (!std::exchange(*started.row(worker), true)) std::fill_n(table, row, 0);
+      count_block(bin, length, table, stride);
+    });
+    std::fill_n(counts, size, Count{0});
+    for (int worker = 0; worker < crew->threads; ++worker) {
+      if (!*started.row(worker)) continue;
+      for (std::size_t t = 0; t < (stride == 0 ? 1 : tables); ++t) {
+        const std::uint64_t* table = own.row(worker) + t * stride;
+        crew.loop(0, size, [=](std::size_t j) YOKE_DETAIL_FLAT { counts[j] += static_cast<Count>(table[j]); });
+      }
+    }
+  }
+
+ private:
+  static constexpr std::size_t tables = 4;
+  static constexpr std::size_t few_bins = 512;
+
+  static void count_block(const std::int32_t* bin, std::size_t length, std::uint64_t* table, std::size_t stride) {
+    std::uint64_t* const second = table + stride;
+    std::uint64_t* const third = second + stride;
+    std::uint64_t* const fourth = third + stride;
+    std::size_t j = 0;
+    for (; j + tables <= length; j += tables) {
+      ++table[bin[j]];
+      ++second[bin[j + 1]];
+      ++third[bin[j + 2]];
+      ++fourth[bin[j + 3]];
+    }
+    for (; j < length; ++j) ++table[bin[j]];
+  }
+
+  template <class Crew, class In, class Bins, class Count>
+  static void for_blocks(Crew crew, std::size_t n, const In& in, const Bins& bins, const Count& count) {
+    crew->for_ranges(n, crew.grain(), [&](std::size_t begin, std::size_t end, int worker) {
+      constexpr std::size_t block = 512;
+      alignas(64) std::int32_t storage[block];
+      std::int32_t* const found = storage;
+      for (std::size_t at = begin; at < end; at += block) {
+        const std::size_t length = std::min(block, end - at);
+        crew.loop(0, length, [=](std::size_t j) YOKE_DETAIL_FLAT {
+          std::int32_t bin = bins.count;
+          detail::visit(in, at + j, bin_into<Bins>{bins, bin});
+          found[j] = bin;
+        });
+        count(found, length, worker);
+      }
+    });
+  }
+};
+
+}  // namespace yoke::detail::on_cpu

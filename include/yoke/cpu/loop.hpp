@@ -1,0 +1,89 @@
+// Loops over users' functions that vectorise at -O2, for the widest instructions of the machine that runs them.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+
+// For a lambda or function under `on_widest_vectors`, since clang flattens only one level.
+#define YOKE_DETAIL_FLAT __attribute__((always_inline))
+
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wpass-failed"  // A function that does not vectorise is no fault.
+#endif
+
+namespace yoke::detail {
+
+enum class vector_set : std::uint8_t { baseline, avx2, avx512 };
+
+/// Set before the first call runs, from the CPU and YOKE_VECTOR.
+extern std::atomic<vector_set> vectors_in_use;
+
+/// The most elements in a vector.
+inline constexpr std::size_t widest_lanes = 64;
+
+template <class Kernel>
+__attribute__((flatten, noinline)) auto on_baseline(const Kernel& kernel) {
+  return Kernel(kernel)();  // A copy cannot alias what the kernel stores.
+}
+
+#ifdef __x86_64__
+template <class Kernel>
+__attribute__((flatten, noinline, target("avx2,fma,bmi2"))) auto on_avx2(const Kernel& kernel) {
+  return Kernel(kernel)();
+}
+
+template <class Kernel>
+__attribute__((flatten, noinline, target("avx512f,avx512vl,avx512bw,avx512dq,fma,bmi2"))) auto on_avx512(
+    const Kernel& kernel) {
+  return Kernel(kernel)();
+}
+#endif
+
+/// Runs `kernel()`, compiled with everything that it calls for the vector instructions in use.
+template <class Kernel>
+auto on_widest_vectors(const Kernel& kernel) {
+#ifdef __x86_64__
+  const vector_set set = vectors_in_use.load(std::memory_order_relaxed);
+  if (set == vector_set::avx512) return detail::on_avx512(kernel);
+  if (set == vector_set::avx2) return detail::on_avx2(kernel);
+#endif
+  return detail::on_baseline(kernel);
+}
+
+/// `total = step(total, i)` over [begin, end), for an integer `total`.
+// An exception that leaves an `omp simd` loop ends the program, so it is caught inside. Where `step` cannot throw, the
+// handler is compiled away.
+template <class T, class Step>
+inline YOKE_DETAIL_FLAT T vector_fold(std::size_t begin, std::size_t end, T total, const Step& step) {
+  std::exception_ptr thrown;
+  bool failed = false;
+#pragma omp simd
+  for (std::size_t i = begin; i < end; ++i) {
+    try {
+      if (!failed) total = step(total, i);
+    } catch (...) {
+      thrown = std::current_exception();
+      failed = true;
+    }
+  }
+  if (failed) std::rethrow_exception(thrown);
+  return total;
+}
+
+/// `body(i)` over [begin, end), where no index depends on another.
+template <class Body>
+inline YOKE_DETAIL_FLAT void vector_loop(std::size_t begin, std::size_t end, const Body& body) {
+  detail::vector_fold(begin, end, 0, [&](int unused, std::size_t i) YOKE_DETAIL_FLAT {
+    body(i);
+    return unused;
+  });
+}
+
+}  // namespace yoke::detail
+
+#ifdef __clang__
+#pragma clang diagnostic pop
+#endif

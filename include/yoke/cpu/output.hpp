@@ -1,0 +1,114 @@
+// How CPU kernels write ranges: through the cache, or past it when the planner has found that faster.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "yoke/cpu/primitives.hpp"
+#include "yoke/cpu/team.hpp"
+#include "yoke/detail/cursor.hpp"
+#include "yoke/detail/operators.hpp"
+
+namespace yoke::detail::on_cpu {
+
+/// Gathers consecutive writes into whole cache lines, and streams those out.
+class line_streamer {
+ public:
+  static constexpr std::size_t line = 64;
+  static constexpr std::size_t capacity = 4096;
+
+  explicit line_streamer(void* to)
+      : to_(static_cast<unsigned char*>(to)), first_(reinterpret_cast<std::uintptr_t>(to) % line), end_(first_) {}
+
+  /// Room for `capacity` bytes, aligned as their destination is.
+  void* next() { return held_ + end_; }
+
+  void commit(std::size_t bytes, bool last) {
+    end_ += bytes;
+    const std::size_t ready = last ? end_ : end_ / line * line;
+    stream_copy(to_, held_ + first_, ready - first_);
+    if (last) return end_streaming();
+    to_ += ready - first_;
+    std::memcpy(held_, held_ + ready, line);
+    first_ = 0;
+    end_ -= ready;
+  }
+
+ private:
+  alignas(line) unsigned char held_[capacity + 2 * line];
+  unsigned char* to_;
+  std::size_t first_;
+  std::size_t end_;
+};
+
+template <class Out>
+concept streamable = std::is_pointer_v<Out> && plain<std::remove_pointer_t<Out>> &&
+                     sizeof(*std::declval<Out>()) * widest_lanes <= line_streamer::capacity;
+
+/// `out[i] = value(i)` for each i of [begin, end).
+template <class Crew, class Out, class Value>
+void write_range(Crew crew, const Out& out, std::size_t begin, std::size_t end, const Value& value) {
+  if constexpr (streamable<Out>) {
+    constexpr std::size_t block = round_up(1024 / sizeof(*out), widest_lanes);
+    const bool streaming = crew->streaming;
+    line_streamer lines(out + begin);
+    for (std::size_t at = begin, length = 0; at < end; at += length) {
+      length = streaming ? std::min(block, end - at) : end - at;
+      const Out to = streaming ? static_cast<Out>(lines.next()) : out + at;
+      crew.loop(0, length, [=](std::size_t j) YOKE_DETAIL_FLAT { detail::store(to, j, value(at + j)); });
+      if (streaming) lines.commit(length * sizeof(*out), at + length == end);
+    }
+  } else {
+    crew.loop(begin, end, [=](std::size_t i) YOKE_DETAIL_FLAT { detail::store(out, i, value(i)); });
+  }
+}
+
+/// A pointer to elements with the same bits as a `T` of the same value.
+template <class Cursor, class T, class U = std::remove_const_t<std::remove_pointer_t<Cursor>>>
+concept points_to = std::is_pointer_v<Cursor> &&
+                    (std::is_same_v<U, T> || (std::is_integral_v<U> && std::is_integral_v<T> && sizeof(U) == sizeof(T) &&
+                                              !one_of<bool, U, T>));
+
+/// Moves `count` elements of scratch to `out[at]` and on.
+template <class Crew, class T, class Out>
+void move_out(Crew crew, T* from, std::size_t count, const Out& out, std::size_t at) {
+  if constexpr (plain<T> && points_to<Out, T>) {
+    if (count == 0) return;
+    if (crew->streaming) {
+      stream_copy(out + at, from, count * sizeof(T));
+      end_streaming();
+    } else {
+      std::memcpy(static_cast<void*>(out + at), from, count * sizeof(T));
+    }
+  } else if constexpr (present<Out>) {
+    for (std::size_t j = 0; j < count; ++j) detail::store(out, at + j, std::move(from[j]));
+  }
+}
+
+/// Elements [begin, end) as an array of `T`: the range's own if it is one, or else `buffer`, filled. Where a filter
+/// leaves an index out, `buffer` gets `missing`.
+template <class T, class Crew, class In, class Missing = nothing>
+const T* as_array(Crew crew, const In& in, std::size_t begin, std::size_t end, T* buffer, const Missing& missing = {}) {
+  if constexpr (points_to<In, T>) {
+    return reinterpret_cast<const T*>(in + begin);
+  } else {
+    crew.loop(0, end - begin, [=](std::size_t j) YOKE_DETAIL_FLAT {
+      if constexpr (sparse<In>) {
+        T value = missing;
+        in.visit(begin + j, assign_to<T>{value});
+        buffer[j] = value;
+      } else {
+        buffer[j] = detail::as<T>(in[begin + j]);
+      }
+    });
+    return buffer;
+  }
+}
+
+template <class T>
+concept compressible = plain<T> && (sizeof(T) == 1 || sizeof(T) == 2 || sizeof(T) == 4 || sizeof(T) == 8);
+
+}  // namespace yoke::detail::on_cpu

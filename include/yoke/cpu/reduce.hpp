@@ -1,0 +1,152 @@
+// CPU kernels that reduce.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "yoke/cpu/elementwise.hpp"
+#include "yoke/cpu/output.hpp"
+#include "yoke/cpu/scratch.hpp"
+#include "yoke/detail/fold.hpp"
+
+namespace yoke::detail::on_cpu {
+
+/// The reduction of the elements of [begin, end), in order, if there are any.
+template <class A, class In, class Op>
+std::optional<A> fold_in_order(const In& in, std::size_t begin, std::size_t end, const Op& op) {
+  std::optional<A> first;
+  for (; begin < end && !first; ++begin) {
+    detail::visit(in, begin, [&](auto&& x) { first.emplace(detail::as<A>(std::forward<decltype(x)>(x))); });
+  }
+  if (!first) return first;
+  A total = std::move(*first);
+  for (; begin < end; ++begin) {
+    detail::visit(in, begin, [&](auto&& x) {
+      total = detail::combine<A>(op, std::move(total), detail::as<A>(std::forward<decltype(x)>(x)));
+    });
+  }
+  return total;
+}
+
+/// Reduces ranges on all threads with `fold(begin, end)`, which gives an optional, and then their results in order.
+template <class A, class Crew, class Op, class Fold>
+std::optional<A> fold_ranges(Crew crew, std::size_t n, const Op& op, const Fold& fold) {
+  const std::size_t length = crew->range_length(n, crew.grain());
+  if (length >= n) return fold(0, n);
+  const std::size_t ranges = divide_up(n, length);
+  std::vector<std::optional<A>> partial(ranges);
+  crew->for_ranges_of(length, n, [&](std::size_t begin, std::size_t end, int /*worker*/) {
+    partial[begin / length] = fold(begin, end);
+  });
+  std::optional<A> total;
+  for (std::size_t k = 0; k < ranges; ++k) {
+    if (!partial[k]) continue;
+    total = total ? detail::combine<A>(op, std::move(*total), std::move(*partial[k])) : std::move(*partial[k]);
+  }
+  return total;
+}
+
+/// The sum of `n` tiles' sums, which it overwrites.
+template <class A>
+A sum_levels(A* sums, std::size_t n) {
+  for (; n > 1; n = divide_up(n, sum_tile)) sum_tiles(sums, n, sums);
+  return sums[0];
+}
+
+/// A floating sum of at least one index, in the promised order.
+template <class A, class Crew, class In>
+A ordered_sum(Crew crew, std::size_t n, const In& in) {
+  constexpr A zero = neutral<plus>(A{});
+  const std::size_t tiles = divide_up(n, sum_tile);
+  if constexpr (!points_to<In, A>) {
+    // A few tiles of a heavy function cannot keep the threads busy, so their elements are computed first.
+    if (crew->balance && tiles < 4 * static_cast<std::size_t>(crew->threads)) {
+      const scratch<A> values(n);
+      crew->for_ranges(n, crew.grain(), [&](std::size_t begin, std::size_t end, int /*worker*/) {
+        on_cpu::as_array(crew, in, begin, end, values.row() + begin, zero);
+      });
+      team alone;
+      return on_cpu::ordered_sum<A>(Crew{alone}, n, static_cast<const A*>(values.row()));
+    }
+  }
+  const scratch<A> sums(tiles);
+  crew->for_ranges(n, sum_tile, [&](std::size_t begin, std::size_t end, int /*worker*/) {
+    alignas(64) A tile[points_to<In, A> ? 1 : sum_tile];
+    const std::size_t step = points_to<In, A> ? end - begin : sum_tile;
+    for (std::size_t at = begin; at < end; at += step) {
+      const std::size_t stop = std::min(end, at + step);
+      sum_tiles(on_cpu::as_array(crew, in, at, stop, +tile, zero), stop - at, sums.row() + at / sum_tile);
+    }
+  });
+  return on_cpu::sum_levels(sums.row(), tiles);
+}
+
+/// `out[0] = init op in[0] op in[1] ...`
+struct reduce {
+  template <class Crew, class In, class Op, class A, class Out>
+  static void run(Crew crew, std::size_t n, const In& in, const Op& op, const A& init, const Out& out) {
+    std::optional<A> total;
+    if constexpr (std::is_same_v<Op, plus> && one_of<A, float, double>) {
+      if (n != 0) total = on_cpu::ordered_sum<A>(crew, n, in);
+    } else if constexpr (lane_operator<Op, A> && std::is_integral_v<A>) {
+      const A start = neutral<Op>(init);
+      total = on_cpu::fold_ranges<A>(crew, n, op, [&](std::size_t begin, std::size_t end) {
+        return crew.fold(begin, end, start, [in, start](A sum, std::size_t i) YOKE_DETAIL_FLAT {
+          A value = start;
+          detail::visit(in, i, assign_to<A>{value});
+          return static_cast<A>(Op{}(sum, value));
+        });
+      });
+    } else {
+      total = on_cpu::fold_ranges<A>(
+          crew, n, op, [&](std::size_t begin, std::size_t end) { return on_cpu::fold_in_order<A>(in, begin, end, op); });
+    }
+    detail::store(out, 0, total ? detail::combine<A>(op, init, std::move(*total)) : init);
+  }
+};
+
+/// `out[s]` reduces `in[offsets[s]]` up to `in[offsets[s + 1]]`.
+struct segmented_reduce {
+  template <class Crew, class In, class Offsets, class Op, class A, class Out>
+  static void run(Crew crew, std::size_t n, const In& in, std::size_t /*elements*/, const Offsets& offsets,
+                  const Op& op, const A& init, const Out& out) {
+    constexpr std::size_t long_segment = 64;
+    crew->for_ranges(n, 1, [&](std::size_t first, std::size_t last, int /*worker*/) {
+      for (std::size_t s = first; s < last; ++s) {
+        const auto begin = static_cast<std::size_t>(offsets[s]);
+        const auto end = static_cast<std::size_t>(offsets[s + 1]);
+        A total = init;
+        if (end - begin >= long_segment) {
+          team alone;
+          reduce::run(Crew{alone}, end - begin, from_index(in, begin), op, init, &total);
+        } else {
+          for (std::size_t i = begin; i < end; ++i) total = detail::combine<A>(op, std::move(total), detail::as<A>(in[i]));
+        }
+        detail::store(out, s, std::move(total));
+      }
+    });
+  }
+
+ private:
+  template <class In>
+  struct shifted {
+    In in;
+    std::size_t by;
+    YOKE_DETAIL_FLAT decltype(auto) operator[](std::size_t i) const { return in[by + i]; }
+  };
+
+  template <class In>
+  static auto from_index(const In& in, std::size_t begin) {
+    if constexpr (std::is_pointer_v<In>) {
+      return in + begin;
+    } else {
+      return shifted<In>{in, begin};
+    }
+  }
+};
+
+}  // namespace yoke::detail::on_cpu

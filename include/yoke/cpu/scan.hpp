@@ -1,0 +1,129 @@
+// CPU kernels for running totals. Each piece is scanned into its thread's cache, takes a carry from the piece before,
+// and is written out, so memory is read once and written once.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <utility>
+
+#include "yoke/cpu/output.hpp"
+#include "yoke/cpu/scratch.hpp"
+#include "yoke/detail/fold.hpp"
+
+namespace yoke::detail::on_cpu {
+
+template <class Op, class A>
+concept vector_sum = std::is_same_v<Op, plus> && one_of<A, float, double, std::uint32_t, std::uint64_t>;
+
+/// Sets `heads[j]` to whether a run of keys starts at `begin + j`, for j from 1 to the piece's length. A piece looks
+/// at the key after it and not the one before, which an in-place call may have overwritten.
+template <class Crew, class Keys, class Equal>
+void find_heads(Crew crew, const Keys& keys, const Equal& equal, std::size_t begin, std::size_t end, std::size_t n,
+                std::uint8_t* heads) {
+  heads[0] = 0;
+  heads[end - begin] = 1;
+  crew.loop(0, std::min(end, n - 1) - begin, [=](std::size_t j) YOKE_DETAIL_FLAT {
+    heads[j + 1] = equal(keys[begin + j], keys[begin + j + 1]) ? 0 : 1;
+  });
+}
+
+/// The running totals of one piece, which restart at each of `heads`, if that is not null.
+template <class A, class Crew, class Values, class Op>
+void running_totals(Crew crew, const Values& values, const Op& op, const std::uint8_t* heads, std::size_t begin,
+                    std::size_t end, A* totals) {
+  const A* in = on_cpu::as_array(crew, values, begin, end, totals);
+  if constexpr (vector_sum<Op, A>) {
+    running_sum(in, heads, end - begin, neutral<plus>(A{}), totals);
+  } else {
+    A total = in[0];
+    totals[0] = total;
+    for (std::size_t j = 1; j < end - begin; ++j) {
+      total = heads != nullptr && heads[j] != 0 ? in[j] : detail::combine<A>(op, std::move(total), in[j]);
+      totals[j] = total;
+    }
+  }
+}
+
+/// Running totals of `values` that restart at each run of `keys`, if there are any; exclusive if there is an `init`.
+template <class A>
+struct scan {
+  template <class Crew, class Keys, class Equal, class Values, class Op, class Init, class Out>
+  static void run(Crew crew, std::size_t n, const Keys& keys, const Equal& equal, const Values& values, const Op& op,
+                  const Init& init, const Out& out) {
+    const std::size_t length = chain_length(n, sizeof(A));
+    if constexpr (vector_sum<Op, A> && !present<Keys> && !present<Init> && points_to<Values, A> && points_to<Out, A>) {
+      // One thread knows each carry beforehand, and gets the same bits in a single pass.
+      if (crew->threads == 1 || n <= length) {
+        A carry = neutral<plus>(A{});
+        for (std::size_t at = 0; at < n; at += length) {
+          carry += running_sum(reinterpret_cast<const A*>(values + at), nullptr, std::min(length, n - at), carry,
+                               reinterpret_cast<A*>(out + at));
+        }
+        return;
+      }
+    }
+    const scratch<A> totals(std::min(n, length), crew->threads);
+    const scratch<std::uint8_t> flags(present<Keys> ? std::min(n, length) + 1 : 0, crew->threads);
+    chain<std::optional<A>> carries;
+    const auto scan_piece = [&](std::size_t begin, std::size_t end, int worker) {
+      A* local = totals.row(worker);
+      std::uint8_t* heads = nullptr;
+      std::size_t first_run = end - begin;
+      if constexpr (present<Keys>) {
+        heads = flags.row(worker);
+        on_cpu::find_heads(crew, keys, equal, begin, end, n, heads);
+        first_run = static_cast<std::size_t>(static_cast<std::uint8_t*>(std::memchr(heads, 1, first_run + 1)) - heads);
+      }
+      on_cpu::running_totals(crew, values, op, heads, begin, end, local);
+      std::optional<A> before;
+      carries.pass(crew.workers, begin, end, [&](std::optional<A>& carry) {
+        before = std::exchange(carry, std::nullopt);
+        if (heads != nullptr && heads[end - begin] != 0) return;
+        const A& last = local[end - begin - 1];
+        carry = before && first_run == end - begin ? detail::combine<A>(op, *before, last) : last;
+      });
+      write_piece(crew, {local, heads, begin, begin + first_run, end}, before, op, init, out);
+    };
+    crew->for_ranges_of(length, n, scan_piece, team::order::in_turn);
+  }
+
+ private:
+  struct scanned {
+    const A* totals;
+    const std::uint8_t* heads;
+    std::size_t begin;
+    std::size_t first_head;  ///< The carry counts up to here.
+    std::size_t end;
+  };
+
+  template <class Crew, class Op, class Init, class Out>
+  static void write_piece(Crew crew, const scanned& part, const std::optional<A>& carry, const Op& op, const Init& init,
+                          const Out& out) {
+    constexpr std::size_t lag = present<Init> ? 1 : 0;
+    std::optional<A> before = carry;
+    if constexpr (present<Init>) {
+      before = carry ? detail::combine<A>(op, init, *carry) : init;
+      detail::store(out, part.begin, *before);
+    }
+    std::size_t rest = part.begin;
+    if (before) {
+      rest = part.first_head;
+      on_cpu::write_range(crew, out, part.begin + lag, rest, [part, op, first = *before](std::size_t i) YOKE_DETAIL_FLAT {
+        return detail::combine<A>(op, first, part.totals[i - part.begin - lag]);
+      });
+    }
+    on_cpu::write_range(crew, out, rest, part.end, [=](std::size_t i) YOKE_DETAIL_FLAT -> A {
+      if constexpr (present<Init>) {
+        if (part.heads[i - part.begin] != 0) return init;
+        return detail::combine<A>(op, init, part.totals[i - part.begin - 1]);
+      } else {
+        return part.totals[i - part.begin];
+      }
+    });
+  }
+};
+
+}  // namespace yoke::detail::on_cpu

@@ -1,0 +1,90 @@
+// CPU kernels that find one index.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <optional>
+
+#include "yoke/cpu/reduce.hpp"
+#include "yoke/detail/order.hpp"
+
+namespace yoke::detail::on_cpu {
+
+/// `out[0]` is the first index that a filter keeps, or `n`.
+struct find {
+  template <class Crew, class In>
+  static void run(Crew crew, std::size_t n, const In& in, std::size_t* out) {
+    constexpr std::size_t longest_block = 2048;
+    const kept_index_cursor<In> kept{in};
+    std::atomic<std::size_t> first{n};
+    // Short ranges in turn, so that all threads search near the front.
+    const std::size_t length = std::min(crew->range_length(n, crew.grain()), 16 * longest_block);
+    const auto search = [&](std::size_t begin, std::size_t end, int /*worker*/) {
+      std::size_t block = crew.grain();
+      for (std::size_t at = begin; at < end && at < first.load(std::memory_order_relaxed);) {
+        const std::size_t stop = std::min(end, at + block);
+        const std::size_t found = crew.fold(at, stop, no_index, [kept](std::size_t least, std::size_t i) YOKE_DETAIL_FLAT {
+          const std::size_t index = kept[i];
+          return index < least ? index : least;
+        });
+        for (std::size_t seen = n; found < seen && !first.compare_exchange_weak(seen, found);) {
+        }
+        at = stop;
+        if (block > 1) block = std::min(2 * block, longest_block);
+      }
+    };
+    crew->for_ranges_of(length, n, search, team::order::in_turn);
+    *out = first;
+  }
+};
+
+/// `out[0]` is the index of the first least or largest element that is not a NaN, or `n`.
+template <class T, bool Largest>
+struct extreme {
+  template <class Crew, class In, class Less>
+  static void run(Crew crew, std::size_t n, const In& in, const Less& less, std::size_t* out) {
+    const first_extreme<Largest, Less> op{less};
+    const auto best = on_cpu::fold_ranges<ranked<T>>(crew, n, op, [&](std::size_t begin, std::size_t end) {
+      if constexpr (number<T> && !sparse<In> && one_of<Less, detail::less, greater>) {
+        return of_numbers<Largest == std::is_same_v<Less, detail::less>>(crew, in, begin, end);
+      } else {
+        return on_cpu::fold_in_order<ranked<T>>(ranked_cursor<T, In>{in}, begin, end, op);
+      }
+    });
+    *out = best ? best->index : n;
+  }
+
+ private:
+  /// Finds each block's best rank with vectors, and looks for its index only in the block that wins.
+  template <bool Descending, class Crew, class In>
+  static std::optional<ranked<T>> of_numbers(Crew crew, const In& in, std::size_t begin, std::size_t end) {
+    using rank = unsigned_of_size<sizeof(T)>;
+    constexpr std::size_t block = 1024;
+    alignas(64) T buffers[2][block];
+    int spare = 0;
+    const T* winner = nullptr;
+    std::size_t winner_at = 0;
+    rank best = highest<rank>;
+    for (std::size_t at = begin; at < end; at += block) {
+      const std::size_t length = std::min(block, end - at);
+      const T* values = on_cpu::as_array(crew, in, at, at + length, +buffers[spare]);
+      const rank least = crew.fold(0, length, highest<rank>, [values](rank low, std::size_t j) YOKE_DETAIL_FLAT {
+        const rank r = detail::stable_rank(values[j], Descending);
+        return r < low ? r : low;
+      });
+      if (least < best || (winner == nullptr && std::is_integral_v<T>)) {
+        best = least;
+        winner = values;
+        winner_at = at;
+        spare = 1 - spare;
+      }
+    }
+    if (winner == nullptr) return std::nullopt;
+    std::size_t j = 0;
+    while (detail::stable_rank(winner[j], Descending) != best) ++j;
+    return ranked<T>{winner[j], winner_at + j};
+  }
+};
+
+}  // namespace yoke::detail::on_cpu

@@ -1,0 +1,175 @@
+// CPU kernels that keep some elements. Each piece is packed in its thread's cache and learns its place from the piece
+// before. By then every earlier piece has been read, so the output may be the input.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "yoke/cpu/scan.hpp"
+#include "yoke/detail/job.hpp"
+
+namespace yoke::detail::on_cpu {
+
+template <class In>
+inline constexpr bool filters_dense = false;
+template <class Base, class P>
+inline constexpr bool filters_dense<filter_cursor<Base, P>> = !sparse<Base>;
+
+/// Packs `from[j]` where `flags[j]` is 1.
+template <class T>
+std::size_t pack(const T* from, const std::uint8_t* flags, std::size_t n, T* to) {
+  if constexpr (compressible<T>) {
+    return compress(from, flags, n, sizeof(T), to);
+  } else {
+    std::size_t count = 0;
+    for (std::size_t j = 0; j < n; ++j) {
+      if (flags[j] != 0) to[count++] = from[j];
+    }
+    return count;
+  }
+}
+
+/// Copies, or for `Move` moves, the elements that a filter keeps. Fails if there are more than `capacity`.
+template <class T, bool Move>
+struct select {
+  template <class Crew, class In, class Out>
+  static std::size_t run(Crew crew, std::size_t n, const In& in, const Out& out, std::size_t capacity) {
+    if constexpr (compressible<T> && std::is_same_v<Out, T*>) {
+      if (crew->threads == 1 && capacity >= n) return pack_range(crew, in, 0, n, out);
+    }
+    const std::size_t length = chain_length(n, sizeof(T));
+    const scratch<T> packed(std::min(n, length), crew->threads);
+    chain<std::size_t> counts;
+    const auto select_piece = [&](std::size_t begin, std::size_t end, int worker) {
+      const std::size_t count = pack_range(crew, in, begin, end, packed.row(worker));
+      std::size_t at = 0;
+      counts.pass(crew.workers, begin, end, [&](std::size_t& total) { at = std::exchange(total, total + count); });
+      require_output(capacity, at + count);
+      on_cpu::move_out(crew, packed.row(worker), count, out, at);
+    };
+    crew->for_ranges_of(length, n, select_piece, team::order::in_turn);
+    return counts.state();
+  }
+
+ private:
+  template <class Crew, class In>
+  static std::size_t pack_range(Crew crew, const In& in, std::size_t begin, std::size_t end, T* to) {
+    std::size_t count = 0;
+    if constexpr (compressible<T>) {
+      constexpr std::size_t block = 1024;
+      alignas(64) std::uint8_t flags[block];
+      alignas(64) raw<T> storage[block];
+      for (std::size_t at = begin; at < end; at += block) {
+        const std::size_t length = std::min(block, end - at);
+        const T* values = flag_block(crew, in, at, length, &storage[0].value, flags);
+        count += compress(values, flags, length, sizeof(T), to + count);
+      }
+    } else {
+      for (std::size_t i = begin; i < end; ++i) {
+        in.visit(i, [&](auto&& x) {
+          if constexpr (Move) {
+            to[count++] = detail::take(std::forward<decltype(x)>(x));
+          } else {
+            to[count++] = detail::as<T>(std::forward<decltype(x)>(x));
+          }
+        });
+      }
+    }
+    return count;
+  }
+
+  /// Flags the kept elements of a block, and gives an array that holds at least those.
+  template <class Crew, class In>
+  static const T* flag_block(Crew crew, const In& in, std::size_t at, std::size_t length, T* buffer, std::uint8_t* flags) {
+    if constexpr (filters_dense<In>) {
+      const T* values = on_cpu::as_array(crew, in.base, at, at + length, buffer);
+      crew.loop(0, length, [values, flags, p = in.p](std::size_t j) YOKE_DETAIL_FLAT {
+        flags[j] = detail::call_with(p, values[j]) ? 1 : 0;
+      });
+      return values;
+    } else {
+      crew.loop(0, length, [=](std::size_t j) YOKE_DETAIL_FLAT {
+        std::uint8_t kept = 0;
+        in.visit(at + j, [&](auto&& x) YOKE_DETAIL_FLAT {
+          buffer[j] = detail::as<T>(std::forward<decltype(x)>(x));
+          kept = 1;
+        });
+        flags[j] = kept;
+      });
+      return buffer;
+    }
+  }
+};
+
+/// The first key and, if there are values, the total of each run of equal keys. Moves the keys if they can be moved
+/// from. Fails if there are more runs than `capacity`.
+template <class Key, class A>
+struct runs {
+  template <class Crew, class Keys, class Equal, class Values, class Op, class OutKeys, class OutValues>
+  static std::size_t run(Crew shared, std::size_t n, const Keys& keys, const Equal& equal, const Values& values,
+                         const Op& op, const OutKeys& out_keys, const OutValues& out_values, std::size_t capacity) {
+    // A piece compares with the next one's first key, which that must not have moved from.
+    team alone;
+    const Crew crew{plain<Key> || present<A> ? shared.workers : alone};
+    const std::size_t length = chain_length(n, sizeof(Key) + sizeof(A));
+    const std::size_t room = std::min(n, length);
+    const scratch<Key> key_rows(room, crew->threads);
+    const scratch<A> total_rows(present<A> ? room : 0, crew->threads);
+    const scratch<std::uint8_t> flag_rows(room + 1, crew->threads);
+    chain<progress> carries;
+    const auto reduce_piece = [&](std::size_t begin, std::size_t end, int worker) {
+      Key* firsts = key_rows.row(worker);
+      A* totals = total_rows.row(worker);
+      std::uint8_t* heads = flag_rows.row(worker);
+      on_cpu::find_heads(crew, keys, equal, begin, end, n, heads);
+      const bool closes = std::exchange(heads[end - begin], 1) != 0;
+      heads[0] = 1;
+      if constexpr (present<A>) {
+        on_cpu::running_totals(crew, values, op, heads, begin, end, totals);
+        on_cpu::pack(totals, heads + 1, end - begin, totals);
+      }
+      const std::size_t count = pack_keys(crew, keys, heads, begin, end, firsts);
+      std::size_t at = 0;
+      std::size_t continued = 0;
+      carries.pass(crew.workers, begin, end, [&](progress& carry) {
+        continued = carry.open ? 1 : 0;
+        at = std::exchange(carry.closed, carry.closed + count - (closes ? 0 : 1));
+        if constexpr (present<A>) {
+          if (carry.open) totals[0] = detail::combine<A>(op, std::move(*carry.open), std::move(totals[0]));
+        }
+        carry.open.reset();
+        if (!closes) carry.open.emplace(present<A> ? std::move(totals[count - 1]) : A{});
+      });
+      require_output(capacity, at + count);
+      on_cpu::move_out(crew, firsts + continued, count - continued, out_keys, at + continued);
+      on_cpu::move_out(crew, totals, count - (closes ? 0 : 1), out_values, at);
+    };
+    crew->for_ranges_of(length, n, reduce_piece, team::order::in_turn);
+    return carries.state().closed;
+  }
+
+ private:
+  struct progress {
+    std::size_t closed = 0;
+    std::optional<A> open;  ///< The total of a run that goes on into the next piece.
+  };
+
+  template <class Crew, class Keys>
+  static std::size_t pack_keys(Crew crew, const Keys& keys, const std::uint8_t* heads, std::size_t begin,
+                               std::size_t end, Key* to) {
+    if constexpr (plain<Key>) {
+      return on_cpu::pack(on_cpu::as_array(crew, keys, begin, end, to), heads, end - begin, to);
+    } else {
+      std::size_t count = 0;
+      for (std::size_t i = begin; i < end; ++i) {
+        if (heads[i - begin] != 0) to[count++] = detail::take(keys[i]);
+      }
+      return count;
+    }
+  }
+};
+
+}  // namespace yoke::detail::on_cpu

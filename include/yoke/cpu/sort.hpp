@@ -1,0 +1,204 @@
+// CPU kernels that order elements.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+#include "yoke/cpu/elementwise.hpp"
+#include "yoke/cpu/scratch.hpp"
+#include "yoke/detail/order.hpp"
+
+namespace yoke::detail {
+
+/// Sorts in place, with NaNs last.
+void sort_numbers(team& workers, void* keys, std::size_t n, const number_order& order);
+
+/// Sorts `keys` stably, and sets `sources[i]` to the index that the key now at i came from.
+void sort_numbers_with_sources(team& workers, void* keys, std::size_t n, const number_order& order,
+                               std::uint64_t* sources);
+
+namespace on_cpu {
+
+/// Sets `column[i]` to what was at `column[sources[i]]`. If `last`, it may use `sources` as its scratch.
+template <class T>
+void permute(team& workers, T* column, std::size_t n, std::uint64_t* sources, bool last) {
+  constexpr std::size_t ahead = 32;
+  const auto reorder = [&](const auto& keep, const auto& restore) {
+    workers.for_ranges(n, widest_lanes, [&](std::size_t begin, std::size_t end, int /*worker*/) {
+      for (std::size_t i = begin; i < end; ++i) {
+        if (i + ahead < end) __builtin_prefetch(column + sources[i + ahead]);
+        keep(i, column[sources[i]]);
+      }
+    });
+    workers.for_ranges(n, widest_lanes, [&](std::size_t begin, std::size_t end, int /*worker*/) {
+      for (std::size_t i = begin; i < end; ++i) restore(i);
+    });
+  };
+  if constexpr (plain<T> && sizeof(T) <= sizeof(*sources)) {
+    if (last) {
+      return reorder([=](std::size_t i, const T& x) { std::memcpy(sources + i, &x, sizeof(T)); },
+                     [=](std::size_t i) { std::memcpy(static_cast<void*>(column + i), sources + i, sizeof(T)); });
+    }
+  }
+  const scratch<T> storage(n);
+  T* moved = storage.row();
+  reorder([=](std::size_t i, T& x) { moved[i] = std::move(x); }, [=](std::size_t i) { column[i] = std::move(moved[i]); });
+}
+
+template <class Rows>
+void permute_columns(team& workers, const Rows& rows, std::size_t n, std::uint64_t* sources) {
+  std::size_t left = 0;
+  detail::for_each_column(rows, [&](const auto* /*column*/) { ++left; });
+  detail::for_each_column(rows, [&](auto* column) { on_cpu::permute(workers, column, n, sources, --left == 0); });
+}
+
+/// Sorts numbers in their own order, and any `values` with them.
+struct number_sort {
+  template <class Crew, class Key, class Values>
+  static void run(Crew crew, std::size_t n, Key* keys, const Values& values, const number_order& order) {
+    if constexpr (present<Values>) {
+      const scratch<std::uint64_t> sources(n);
+      sort_numbers_with_sources(crew.workers, keys, n, order, sources.row());
+      on_cpu::permute_columns(crew.workers, values, n, sources.row());
+    } else {
+      sort_numbers(crew.workers, keys, n, order);
+    }
+  }
+};
+
+/// A stable merge sort of plain elements, back and forth between `rows` and one copy. Whatever `less` does, throwing
+/// included, `rows` ends with every element.
+template <class T, class Rows, class Less>
+class merge_sorter {
+ public:
+  merge_sorter(team& workers, const Rows& rows, std::size_t n, const Less& less)
+      : workers_(workers), rows_(rows), n_(n), less_(less), copy_(n) {}
+
+  void sort() {
+    // Blocks are sorted each by one thread, in its cache; then all threads share each level of merges.
+    std::size_t block = first_run;
+    while (block < n_ && (block * sizeof(T) < cached_bytes) && n_ / block > 2 * threads() - 2) block *= 4;
+    workers_.for_ranges_of(block, n_, [&](std::size_t begin, std::size_t end, int /*worker*/) {
+      for (std::size_t at = begin; at < end; at += first_run) insertion_sort(at, std::min(end, at + first_run));
+      team alone;
+      merge_levels(alone, begin, end, first_run);
+    });
+    merge_levels(workers_, 0, n_, block);
+  }
+
+ private:
+  static constexpr std::size_t first_run = 4;
+  static constexpr std::size_t cached_bytes = std::size_t{128} << 10;
+
+  [[nodiscard]] std::size_t threads() const { return static_cast<std::size_t>(workers_.threads); }
+
+  void insertion_sort(std::size_t begin, std::size_t end) const {
+    for (std::size_t i = begin + 1; i < end; ++i) {
+      for (std::size_t j = i; j > begin && less_(rows_[j], rows_[j - 1]); --j) {
+        const T held = rows_[j];
+        rows_[j] = rows_[j - 1];
+        rows_[j - 1] = held;
+      }
+    }
+  }
+
+  /// Two levels at a time, so that the elements end where they began.
+  void merge_levels(team& with, std::size_t begin, std::size_t end, std::size_t width) const {
+    T* const copy = copy_.row();
+    for (; width < end - begin; width *= 4) {
+      merge_level(with, rows_, copy, begin, end, width);
+      try {
+        merge_level(with, copy, rows_, begin, end, 2 * width);
+      } catch (...) {
+        for (std::size_t i = begin; i < end; ++i) rows_[i] = copy[i];
+        throw;
+      }
+    }
+  }
+
+  template <class From, class To>
+  void merge_level(team& with, const From& from, const To& to, std::size_t begin, std::size_t end,
+                   std::size_t width) const {
+    const std::size_t pairs = divide_up(end - begin, 2 * width);
+    const std::size_t parts = with.threads == 1 ? 1 : divide_up(4 * threads(), pairs);
+    const auto runs = [&](std::size_t pair) {
+      const std::size_t first = begin + pair * 2 * width;
+      const std::size_t middle = std::min(end, first + width);
+      return std::pair{run_of<From>{from, first, middle}, run_of<From>{from, middle, std::min(end, middle + width)}};
+    };
+    if (parts == 1) {
+      return with.run(pairs, team::order::any, [&](std::size_t pair, int /*worker*/) {
+        const auto [a, b] = runs(pair);
+        detail::merge_runs(a, b, to, a.begin, b.end - a.begin, less_);
+      });
+    }
+    // Each cut is searched for after the one before, so that even a `less` that is no order cuts a permutation.
+    const scratch<std::pair<run_of<From>, run_of<From>>> cuts(pairs * parts);
+    for (std::size_t k = 0; k < pairs * parts; k += parts) {
+      auto [a, b] = runs(k / parts);
+      for (std::size_t part = 0; part < parts; ++part) {
+        const std::size_t count = (a.end - a.begin + b.end - b.begin) / (parts - part);
+        const std::size_t taken = detail::merge_split(a, b, count, less_);
+        cuts.row()[k + part] = {{from, a.begin, a.begin + taken}, {from, b.begin, b.begin + count - taken}};
+        a.begin += taken;
+        b.begin += count - taken;
+      }
+    }
+    with.run(pairs * parts, team::order::any, [&](std::size_t k, int /*worker*/) {
+      const auto& [a, b] = cuts.row()[k];
+      const std::size_t at = a.begin + (b.begin - runs(k / parts).second.begin);
+      detail::merge_runs(a, b, to, at, a.end - a.begin + b.end - b.begin, less_);
+    });
+  }
+
+  team& workers_;
+  Rows rows_;
+  std::size_t n_;
+  Less less_;
+  scratch<T> copy_;
+};
+
+/// Sorts any elements stably; for `ByKey`, they are (key, value) tuples and `less` compares keys.
+template <class T, bool ByKey>
+struct comparison_sort {
+  template <class Crew, class Rows, class Less>
+  static void run(Crew crew, std::size_t n, const Rows& rows, const Less& less) {
+    const auto order = detail::sort_order<ByKey>(less);
+    if constexpr (plain<T>) {
+      merge_sorter<T, Rows, decltype(order)>(crew.workers, rows, n, order).sort();
+    } else {
+      // Elements that are costly to move are moved once, after every comparison is made.
+      const scratch<std::uint64_t> sources(n);
+      for (std::size_t i = 0; i < n; ++i) sources.row()[i] = i;
+      const auto by_row = [&](std::uint64_t a, std::uint64_t b) { return order(rows[a], rows[b]); };
+      merge_sorter<std::uint64_t, std::uint64_t*, decltype(by_row)>(crew.workers, sources.row(), n, by_row).sort();
+      on_cpu::permute_columns(crew.workers, rows, n, sources.row());
+    }
+  }
+};
+
+/// Merges `a`, of `a_size` elements, and `b`, of the rest.
+struct merge {
+  template <class Crew, class A, class B, class Less, class Out>
+  static void run(Crew crew, std::size_t n, const A& a, std::size_t a_size, const B& b, const Less& less,
+                  const Out& out) {
+    crew->for_ranges(n, widest_lanes, [&](std::size_t begin, std::size_t end, int /*worker*/) {
+      detail::merge_part(run_of<A>{a, 0, a_size}, run_of<B>{b, 0, n - a_size}, out, begin, end, nans_last<Less>{less});
+    });
+  }
+};
+
+template <bool Upper>
+struct bounds {
+  template <class Crew, class Sorted, class Queries, class Less, class Out>
+  static void run(Crew crew, std::size_t n, const Sorted& sorted, std::size_t size, const Queries& queries,
+                  const Less& less, const Out& out) {
+    map::run(crew, n, bound_cursor<Upper, Sorted, Queries, Less>{sorted, size, queries, {less}}, out);
+  }
+};
+
+}  // namespace on_cpu
+}  // namespace yoke::detail

@@ -1,0 +1,137 @@
+// The threads of one call, as the executor lends them to a CPU kernel.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "yoke/cpu/loop.hpp"
+
+namespace yoke::detail {
+
+constexpr std::size_t divide_up(std::size_t n, std::size_t step) { return n / step + (n % step != 0 ? 1 : 0); }
+constexpr std::size_t round_up(std::size_t n, std::size_t step) { return divide_up(n, step) * step; }
+
+struct team_options {
+  int threads = 1;
+  bool balance = false;    ///< Long enough that taking pieces from a slower thread pays.
+  bool probe = false;      ///< The cost is unknown: the caller starts alone, and calls the others if it is slow.
+  bool streaming = false;  ///< Outputs should bypass the cache.
+  bool heavy = false;      ///< One index is enough work for a piece.
+  bool checks = false;     ///< Accessors check their bounds.
+};
+
+class team : public team_options {
+ public:
+  enum class order : std::uint8_t {
+    any,      ///< Each worker starts on its own block of pieces, which its cache may still hold from the last call.
+    in_turn,  ///< A piece may wait for earlier ones.
+  };
+
+  team() = default;
+  explicit team(const team_options& options) : team_options(options) {}
+
+  /// Calls `f(piece, worker)` for each piece below `pieces`. The first exception stops the rest, and is rethrown.
+  template <class F>
+  void run(std::size_t pieces, order how, const F& f) {
+    if (threads == 1 || pieces <= 1) {
+      for (std::size_t k = 0; k < pieces; ++k) f(k, 0);
+    } else {
+      run_together(pieces, how, &f,
+                   [](const void* erased, std::size_t k, int worker) { (*static_cast<const F*>(erased))(k, worker); });
+    }
+  }
+
+  /// The length of the ranges to cut `n` indices into: a multiple of `grain`.
+  [[nodiscard]] std::size_t range_length(std::size_t n, std::size_t grain) const {
+    constexpr std::size_t ranges_when_balancing = 16;
+    if (threads == 1) return std::max<std::size_t>(n, 1);
+    const std::size_t ranges = static_cast<std::size_t>(threads) * (balance ? ranges_when_balancing : 1);
+    return round_up(std::max<std::size_t>(divide_up(n, ranges), 1), grain);
+  }
+
+  /// Calls `f(begin, end, worker)` for ranges of `length` that cover [0, n).
+  template <class F>
+  void for_ranges_of(std::size_t length, std::size_t n, const F& f, order how = order::any) {
+    run(n <= length ? std::size_t{n != 0} : divide_up(n, length), how,
+        [&](std::size_t k, int worker) { f(k * length, std::min(n, (k + 1) * length), worker); });
+  }
+  template <class F>
+  void for_ranges(std::size_t n, std::size_t grain, const F& f) {
+    for_ranges_of(range_length(n, grain), n, f);
+  }
+
+  /// Waits until `turn` is `value`. Throws if another piece has failed, since it may then never be.
+  void await(const std::atomic<std::size_t>& turn, std::size_t value) const;
+
+  /// Whether any piece was offered to another thread.
+  [[nodiscard]] bool shared_work() const { return shared_work_; }
+
+ private:
+  using erased_piece = void (*)(const void* f, std::size_t piece, int worker);
+  void run_together(std::size_t pieces, order how, const void* f, erased_piece call);
+
+  std::atomic<bool> failed_{false};
+  bool shared_work_ = false;
+};
+
+/// A team, with what the compiler knows of the call's functions.
+template <bool Vectorise>
+struct crew {
+  team& workers;
+
+  team* operator->() const { return &workers; }
+
+  /// Vector and scalar maths differ in the last bit, so ranges start on whole vectors, whatever the thread count.
+  [[nodiscard]] std::size_t grain() const { return Vectorise && !workers.heavy ? widest_lanes : 1; }
+
+  /// `body(i)` for each i of [begin, end), in any order.
+  template <class Body>
+  static void loop(std::size_t begin, std::size_t end, const Body& body) {
+    if constexpr (Vectorise) {
+      detail::on_widest_vectors([=]() YOKE_DETAIL_FLAT { detail::vector_loop(begin, end, body); });
+    } else {
+      for (std::size_t i = begin; i < end; ++i) body(i);
+    }
+  }
+
+  /// `total = step(total, i)` for each i of [begin, end), where `total` is an integer and the order is free.
+  template <class T, class Step>
+  static T fold(std::size_t begin, std::size_t end, T total, const Step& step) {
+    if constexpr (Vectorise) {
+      return detail::on_widest_vectors([=]() YOKE_DETAIL_FLAT { return detail::vector_fold(begin, end, total, step); });
+    } else {
+      for (std::size_t i = begin; i < end; ++i) total = step(total, i);
+      return total;
+    }
+  }
+};
+
+/// State that passes from each piece to the next, for kernels that read their input once and yet run in parallel.
+template <class State>
+class chain {
+ public:
+  /// Runs `step(state)` after that of the piece that ends at `begin`.
+  template <class Step>
+  void pass(const team& workers, std::size_t begin, std::size_t end, const Step& step) {
+    if (reached_.load(std::memory_order_acquire) != begin) workers.await(reached_, begin);
+    step(state_);
+    reached_.store(end, std::memory_order_release);
+  }
+
+  [[nodiscard]] const State& state() const { return state_; }
+
+ private:
+  alignas(64) std::atomic<std::size_t> reached_{0};
+  State state_{};
+};
+
+/// The length of a chain's pieces, which stay in one core's cache. It does not depend on the thread count.
+constexpr std::size_t chain_length(std::size_t n, std::size_t element) {
+  constexpr std::size_t shortest = 2048;
+  constexpr std::size_t most_bytes = std::size_t{128} << 10;
+  return round_up(std::clamp(n / 16, shortest, std::max(shortest, most_bytes / element)), widest_lanes);
+}
+
+}  // namespace yoke::detail

@@ -1,0 +1,100 @@
+// The GPU's for_each_index.
+#pragma once
+
+#include "yoke/accessors.hpp"
+#include "yoke/cuda/launch.cuh"
+
+namespace yoke::detail::on_gpu {
+inline namespace with_nvcc {
+
+/// An array as one block uses it.
+template <class Array>
+struct block_array {
+  Array array;
+
+  block_array(const Array& bound, std::size_t& /*shared_bytes*/) : array(bound) {}
+  [[nodiscard]] __device__ Array open() const { return array; }
+};
+
+/// Each block combines into its own copy in shared memory, if there is room for one.
+template <class T, class Op>
+struct block_array<bound_array<T, combiner<T, Op>, Op>> {
+  static constexpr std::size_t shared_room = std::size_t{24} << 10;  // Leaves room for a full load of blocks.
+
+  T* data;
+  std::size_t size;
+  std::size_t offset = no_index;
+
+  block_array(const bound_array<T, combiner<T, Op>, Op>& bound, std::size_t& shared_bytes)
+      : data(bound.data), size(bound.size) {
+    if (shared_bytes + size * sizeof(T) > shared_room) return;
+    offset = shared_bytes;
+    shared_bytes += round_up(size * sizeof(T), sizeof(double));
+  }
+
+  struct opened : open_tally<T, Op> {
+    T* data;
+
+    __device__ void close() {
+      fold_warp(this->held);
+      this->held.flush();
+      T* const own = this->held.target;
+      if (own == data) return;
+      __syncthreads();
+      for (unsigned j = threadIdx.x; j < this->size; j += block_size) {
+        if (own[j] != empty_tally<T, Op>) detail::atomic_apply<Op>(data + j, own[j]);
+      }
+    }
+  };
+
+  [[nodiscard]] __device__ opened open() const {
+    T* own = data;
+    if (offset != no_index) {
+      own = reinterpret_cast<T*>(dynamic_shared() + offset);
+      for (unsigned j = threadIdx.x; j < size; j += block_size) own[j] = empty_tally<T, Op>;
+      __syncthreads();
+    }
+    return {{{own, nullptr, true}, size}, data};
+  }
+
+  /// Where a warp's threads all hold totals for one element, leaves their total with the first.
+  __device__ static void fold_warp(tally<T, Op>& held) {
+    const unsigned holders = __ballot_sync(whole_warp, held.element != no_index);
+    if (holders == 0) return;
+    const std::size_t element = on_gpu::from_lane(held.element, __ffs(static_cast<int>(holders)) - 1);
+    if (__all_sync(whole_warp, held.element == element || held.element == no_index) == 0) return;
+    for (unsigned half = warp_size / 2; half != 0; half /= 2) held.total = Op{}(held.total, on_gpu::from_above(held.total, half));
+    held.element = lane_index() == 0 ? element : no_index;
+  }
+};
+
+template <bool Strides, class F, class... Open>
+__device__ __forceinline__ void run_indices(std::size_t begin, std::size_t end, const F& f, Open... open) {
+  for (std::size_t i = begin + thread_index(); i < end; i += std::size_t{gridDim.x} * block_size) {
+    f(i, open.at(0)...);
+    if constexpr (!Strides) break;
+  }
+  (open.close(), ...);
+}
+
+template <class F, class... Array>
+__global__ void __launch_bounds__(block_size)
+    by_index_kernel(std::size_t begin, std::size_t end, F f, block_array<Array>... arrays) {
+  on_gpu::run_indices<(is_combined<Array> || ...)>(begin, end, f, arrays.open()...);
+}
+
+struct by_index : kernel {
+  template <class F, class... Array>
+  static void run(piece& part, const F& f, const Array&... arrays) {
+    grid_shape grid{divide_up(part.length(), block_size)};
+    // Blocks that combine live long, so that there are few copies to merge.
+    if ((is_combined<Array> || ...)) grid.blocks = std::min<std::size_t>(grid.blocks, 8 * part.multiprocessors);
+    const auto launch_with = [&](const block_array<Array>&... placed) {
+      on_gpu::launch(part, by_index_kernel<F, Array...>, grid, part.begin, part.end, f, placed...);
+    };
+    launch_with(block_array<Array>(arrays, grid.shared_bytes)...);
+  }
+};
+
+}  // namespace with_nvcc
+}  // namespace yoke::detail::on_gpu

@@ -1,0 +1,82 @@
+// GPU kernels in which each index stands alone.
+#pragma once
+
+#include "yoke/cuda/launch.cuh"
+
+namespace yoke::detail::on_gpu {
+inline namespace with_nvcc {
+
+/// Loads that each thread has in flight before its first store, which might alias them.
+inline constexpr unsigned map_items = 4;
+
+template <class In, class Out>
+__global__ void __launch_bounds__(block_size)
+    map_kernel(std::size_t begin, std::size_t end, unsigned items, veto stop, In in, Out out) {
+  if (stop.cast()) return;
+  const std::size_t first = begin + std::size_t{blockIdx.x} * block_size * items + threadIdx.x;
+  if (items == map_items && first + (map_items - 1) * block_size < end) {
+    raw<value_of_t<decltype(in[first])>> held[map_items];
+#pragma unroll
+    for (unsigned k = 0; k < map_items; ++k) held[k].value = in[first + k * block_size];
+#pragma unroll
+    for (unsigned k = 0; k < map_items; ++k) detail::store(out, first + k * block_size, held[k].value);
+  } else {
+#pragma unroll 1
+    for (std::size_t k = 0, i = first; k < items && i < end; ++k, i += block_size) {
+      const value_of_t<decltype(in[first])> held = in[i];
+      detail::store(out, i, held);
+    }
+  }
+}
+
+struct map : kernel {
+  template <class In, class Out>
+  static void run(piece& part, const In& in, const Out& out) {
+    // One index for each thread until the GPU is full, in case the function is heavy.
+    const std::size_t resident_threads = std::size_t{2048} * part.multiprocessors;
+    const unsigned items = part.length() > 2 * resident_threads ? map_items : 1;
+    on_gpu::launch(part, map_kernel<In, Out>, {divide_up(part.length(), std::size_t{block_size} * items)}, part.begin,
+                   part.end, items, veto(part), in, out);
+  }
+};
+
+template <class In, class F>
+__global__ void __launch_bounds__(block_size) each_kernel(std::size_t begin, std::size_t end, In in, F f) {
+  const std::size_t i = begin + thread_index();
+  if (i < end) detail::visit(in, i, call_on<F>{f});
+}
+
+struct each : kernel {
+  template <class In, class F>
+  static void run(piece& part, const In& in, const F& f) {
+    on_gpu::launch(part, each_kernel<In, F>, {divide_up(part.length(), block_size)}, part.begin, part.end, in, f);
+  }
+};
+
+template <class Condition>
+__global__ void __launch_bounds__(block_size) check_kernel(Condition condition, std::uint64_t* word, std::uint32_t epoch) {
+  bool holds = true;
+  for (std::size_t i = thread_index(); i < condition.count; i += std::size_t{gridDim.x} * block_size) {
+    holds &= condition.holds(i);
+  }
+  if (__syncthreads_and(holds) == 0 && threadIdx.x == 0) {
+    *word = std::uint64_t{tag_of(epoch, false)} << 32;
+    condition.broken.raise();
+  }
+}
+
+/// `Kernel`, which must heed a veto, once a precondition is found to hold everywhere.
+template <class Kernel>
+struct checked : kernel {
+  template <class Condition, class... Argument>
+  static void run(piece& part, const Condition& condition, const Argument&... arguments) {
+    auto* const word = part.tags.take<std::uint64_t>();
+    const std::size_t blocks = std::min<std::size_t>(divide_up(condition.count, block_size), 16 * part.multiprocessors);
+    on_gpu::launch(part, check_kernel<Condition>, {blocks}, condition, word, part.epoch);
+    part.veto = word;
+    Kernel::run(part, arguments...);
+  }
+};
+
+}  // namespace with_nvcc
+}  // namespace yoke::detail::on_gpu

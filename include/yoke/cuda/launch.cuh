@@ -1,0 +1,119 @@
+// What all GPU kernels share: launching, and moving any element between the threads of a warp.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "yoke/cpu/team.hpp"
+#include "yoke/cuda/piece.hpp"
+#include "yoke/detail/cursor.hpp"
+
+namespace yoke::detail::on_gpu {
+inline namespace with_nvcc {
+
+inline constexpr unsigned warp_size = 32;
+inline constexpr unsigned whole_warp = 0xFFFFFFFF;
+inline constexpr unsigned block_size = 256;
+
+/// A kernel in these headers takes any portable arguments.
+struct kernel {
+  template <class... Argument>
+  static constexpr bool accepts = true;
+};
+
+struct grid_shape {
+  std::size_t blocks;
+  unsigned threads = block_size;
+  std::size_t shared_bytes = 0;
+};
+
+/// Queues a kernel. In a rehearsal, throws if the GPU cannot load it.
+template <class... Parameter>
+void launch(const piece& part, void (*code)(Parameter...), grid_shape grid, std::type_identity_t<Parameter>... arguments) {
+  const void* const entry = reinterpret_cast<const void*>(code);
+  if (part.rehearsal) {
+    if (is_loaded(part, entry)) return;
+    cudaFuncAttributes attributes{};
+    check_cuda(cudaFuncGetAttributes(&attributes, entry));
+    note_loaded(part, entry);
+  } else if (grid.blocks != 0) {
+    void* pointers[] = {const_cast<void*>(static_cast<const void*>(&arguments))...};
+    check_cuda(cudaLaunchKernel(entry, dim3(static_cast<unsigned>(grid.blocks)), dim3(grid.threads), pointers,
+                                grid.shared_bytes, part.stream));
+  }
+}
+
+/// The top half of a word of `piece::tags`.
+__host__ __device__ constexpr std::uint32_t tag_of(std::uint32_t epoch, bool flag) { return epoch << 1 | (flag ? 1 : 0); }
+
+/// Lets one kernel of a call stop the next.
+struct veto {
+  const std::uint64_t* word;
+  std::uint32_t epoch;
+
+  explicit veto(const piece& part) : word(part.veto), epoch(part.epoch) {}
+  [[nodiscard]] __device__ bool cast() const { return word != nullptr && *word >> 33 == epoch; }
+};
+
+__device__ inline unsigned lane_index() { return threadIdx.x % warp_size; }
+__device__ inline unsigned warp_index() { return threadIdx.x / warp_size; }
+__device__ inline std::size_t thread_index() { return std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+
+template <class T>
+inline constexpr int words_in = (sizeof(T) + 3) / 4;
+
+/// `x` as another thread of the warp has it, a word at a time.
+template <class T, class Exchange>
+__device__ __forceinline__ T shuffled(T x, Exchange exchange) {
+  std::uint32_t words[words_in<T>] = {};
+  memcpy(words, &x, sizeof(T));
+#pragma unroll
+  for (int w = 0; w < words_in<T>; ++w) words[w] = exchange(words[w]);
+  memcpy(&x, words, sizeof(T));
+  return x;
+}
+template <class T>
+__device__ __forceinline__ T from_above(const T& x, unsigned by) {
+  return on_gpu::shuffled(x, [by](std::uint32_t word) { return __shfl_down_sync(whole_warp, word, by); });
+}
+template <class T>
+__device__ __forceinline__ T from_below(const T& x, unsigned by) {
+  return on_gpu::shuffled(x, [by](std::uint32_t word) { return __shfl_up_sync(whole_warp, word, by); });
+}
+template <class T>
+__device__ __forceinline__ T from_lane(const T& x, unsigned lane) {
+  return on_gpu::shuffled(x, [lane](std::uint32_t word) { return __shfl_sync(whole_warp, word, lane); });
+}
+
+/// `Count` elements of shared memory, with no constructor run. `Name` tells two arrays of one type apart.
+template <class T, int Count, int Name = 0>
+__device__ __forceinline__ T* shared_array() {
+  __shared__ alignas(T) unsigned char bytes[sizeof(T) * Count];
+  return reinterpret_cast<T*>(bytes);
+}
+
+/// The shared memory that the launch asked for.
+__device__ inline unsigned char* dynamic_shared() {
+  extern __shared__ __align__(16) unsigned char yoke_dynamic_shared[];
+  return yoke_dynamic_shared;
+}
+
+/// Whether this block is the last of its grid to get here, and so sees what the others wrote before. `arrived` starts
+/// and ends at zero.
+__device__ inline bool last_to_arrive(unsigned* arrived) {
+  __shared__ bool last;
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    __threadfence();
+    last = atomicInc(arrived, gridDim.x - 1) == gridDim.x - 1;
+    __threadfence();
+  }
+  __syncthreads();
+  return last;
+}
+
+}  // namespace with_nvcc
+}  // namespace yoke::detail::on_gpu

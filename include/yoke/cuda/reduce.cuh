@@ -1,0 +1,245 @@
+// GPU kernels that reduce. A block reduces a tile; the tiles' results are reduced in the same way.
+#pragma once
+
+#include "yoke/cuda/launch.cuh"
+#include "yoke/detail/fold.hpp"
+
+namespace yoke::detail::on_gpu {
+inline namespace with_nvcc {
+
+static_assert(sum_lanes == block_size, "a thread is a lane of the promised order");
+inline constexpr unsigned tile_rows = sum_tile / sum_lanes;
+
+/// Reduces a tile in the promised order of a sum. `start` is neutral.
+template <class A, class Op>
+struct lane_folder {
+  using partial = A;
+  using partials = const A*;
+  A start;
+
+  __device__ static A join(A a, A b) { return detail::combine<A>(Op{}, a, b); }
+
+  /// The result is thread 0's.
+  template <class In>
+  __device__ __forceinline__ A tile(const In& in, std::size_t first, unsigned count) const {
+    constexpr unsigned in_flight = std::is_pointer_v<In> ? tile_rows : tile_rows / 2;
+    A lane = start;
+    unsigned j = threadIdx.x;
+#pragma unroll 1
+    for (; j + (in_flight - 1) * block_size < count; j += in_flight * block_size) {
+      A held[in_flight];
+#pragma unroll
+      for (unsigned k = 0; k < in_flight; ++k) {
+        held[k] = start;
+        detail::visit(in, first + j + k * block_size, assign_to<A>{held[k]});
+      }
+#pragma unroll
+      for (unsigned k = 0; k < in_flight; ++k) lane = join(lane, held[k]);
+    }
+#pragma unroll(std::is_pointer_v<In> ? 4 : 1)
+    for (; j < count; j += block_size) {
+      A held = start;
+      detail::visit(in, first + j, assign_to<A>{held});
+      lane = join(lane, held);
+    }
+    A* const lanes = shared_array<A, block_size>();
+    lanes[threadIdx.x] = lane;
+    __syncthreads();
+    if (threadIdx.x < warp_size) {
+      const auto quarter = [&](unsigned at) { return join(lanes[at + threadIdx.x], lanes[at + 128 + threadIdx.x]); };
+      lane = join(join(quarter(0), quarter(64)), join(quarter(32), quarter(96)));
+#pragma unroll
+      for (unsigned half = warp_size / 2; half != 0; half /= 2) lane = join(lane, on_gpu::from_above(lane, half));
+    }
+    return lane;
+  }
+
+  __device__ static A after(A init, A total) { return join(init, total); }
+};
+
+/// A result that may be of no elements, since a user's operator has no identity to stand in.
+template <class A>
+struct maybe {
+  raw<A> held;
+  bool has = false;
+
+  template <class Op>
+  __device__ __forceinline__ void append(const Op& op, const A& next) {
+    held.value = has ? detail::combine<A>(op, held.value, next) : next;
+    has = true;
+  }
+
+  template <class Op, class In>
+  __device__ __forceinline__ void append_from(const Op& op, const In& in, std::size_t i) {
+    detail::visit(in, i, [&](auto&& x) { append(op, detail::as<A>(x)); });
+  }
+
+  /// Reduces each group of threads, in order, into its first. A group is a power of two up to a warp, or the block.
+  template <class Op>
+  __device__ __forceinline__ void fold_group(const Op& op, unsigned group) {
+#pragma unroll 1
+    for (unsigned by = 1; by < group && by < warp_size; by *= 2) {
+      const maybe next = on_gpu::from_above(*this, by);
+      if (threadIdx.x % (2 * by) == 0 && next.has) append(op, next.held.value);
+    }
+    if (group <= warp_size) return;
+    maybe* const warps = shared_array<maybe, block_size / warp_size>();
+    if (lane_index() == 0) warps[warp_index()] = *this;
+    __syncthreads();
+#pragma unroll 1
+    for (unsigned w = 1; threadIdx.x == 0 && w < block_size / warp_size; ++w) {
+      if (warps[w].has) append(op, warps[w].held.value);
+    }
+  }
+
+  /// This thread's share of [begin, end) among a group: every group-th element if `Op` commutes, or else a stretch.
+  template <bool Commutes, class Op, class In>
+  __device__ __forceinline__ void fold_share(const Op& op, const In& in, std::size_t begin, std::size_t end,
+                                             unsigned group) {
+    const std::size_t share = Commutes ? 1 : (end - begin + group - 1) / group;
+    const std::size_t first = begin + threadIdx.x % group * share;
+    const std::size_t stop = Commutes || first + share > end ? end : first + share;
+#pragma unroll 4
+    for (std::size_t i = first; i < stop; i += Commutes ? group : 1) append_from(op, in, i);
+    fold_group(op, group);
+  }
+};
+
+/// Reduces a tile with an operator that sees only real elements; in order, unless it `Commutes`.
+template <class A, class Op, bool Commutes>
+struct maybe_folder {
+  using partial = maybe<A>;
+  struct partials {
+    static constexpr bool skips = true;
+    const partial* data;
+    template <class Sink>
+    __device__ void visit(std::size_t i, Sink& sink) const {
+      if (data[i].has) sink(data[i].held.value);
+    }
+  };
+  Op op;
+
+  template <class In>
+  __device__ __forceinline__ partial tile(const In& in, std::size_t first, unsigned count) const {
+    partial total;
+    total.template fold_share<Commutes>(op, in, first, first + count, block_size);
+    return total;
+  }
+
+  __device__ A after(const A& init, const partial& total) const {
+    return total.has ? detail::combine<A>(op, init, total.held.value) : init;
+  }
+};
+
+/// What happens to a tile's result.
+enum class ending : std::uint8_t { keep, last_block_finishes, only_tile };
+
+template <class Folder, class In, class Finish>
+__global__ void __launch_bounds__(block_size)
+    reduce_kernel(std::size_t begin, std::size_t end, In in, Folder folder, typename Folder::partial* results,
+                  unsigned* arrived, ending then, Finish finish) {
+  const std::size_t first = begin + std::size_t{blockIdx.x} * sum_tile;
+  auto total = folder.tile(in, first, static_cast<unsigned>(end - first < sum_tile ? end - first : sum_tile));
+  if (then != ending::only_tile) {
+    if (threadIdx.x == 0) results[first / sum_tile] = total;
+    if (then == ending::keep || !last_to_arrive(arrived)) return;
+    total = folder.tile(typename Folder::partials{results}, 0, static_cast<unsigned>((end + sum_tile - 1) / sum_tile));
+  }
+  if (threadIdx.x == 0) finish(folder, total);
+}
+
+/// One piece of a reduction, and after the last piece the levels above. Pieces start on tiles.
+template <class Folder, class In, class Finish>
+void reduce_piece(piece& part, const In& in, const Folder& folder, const Finish& finish) {
+  auto* const arrived = part.zeros.take<unsigned>();
+  const auto level = [&](const auto& from, std::size_t begin, std::size_t end, std::size_t total) {
+    const std::size_t tiles = divide_up(total, sum_tile);
+    auto* const results = part.scratch.take<typename Folder::partial>(tiles);
+    const ending then = tiles <= 1                          ? ending::only_tile
+                        : end == total && tiles <= sum_tile ? ending::last_block_finishes
+                                                            : ending::keep;
+    on_gpu::launch(part, reduce_kernel<Folder, std::decay_t<decltype(from)>, Finish>,
+                   {std::max<std::size_t>(divide_up(end - begin, sum_tile), 1)}, begin, end, from, folder, results,
+                   arrived, then, finish);
+    return typename Folder::partials{results};
+  };
+  auto results = level(in, part.begin, part.end, part.total);
+  if (!part.last() && !part.rehearsal) return;
+  for (std::size_t n = divide_up(part.total, sum_tile); n > sum_tile; n = divide_up(n, sum_tile)) {
+    results = level(results, 0, n, n);
+  }
+}
+
+template <class A, class Out>
+struct store_total {
+  A init;
+  Out out;
+  template <class Folder>
+  __device__ void operator()(const Folder& folder, const typename Folder::partial& total) const {
+    detail::store(out, 0, folder.after(init, total));
+  }
+};
+
+struct reduce : kernel {
+  template <class In, class Op, class A, class Out>
+  static void run(piece& part, const In& in, const Op& op, const A& init, const Out& out) {
+    if constexpr (lane_operator<Op, A>) {
+      on_gpu::reduce_piece(part, in, lane_folder<A, Op>{neutral<Op>(init)}, store_total<A, Out>{init, out});
+    } else {
+      on_gpu::reduce_piece(part, in, maybe_folder<A, Op, false>{op}, store_total<A, Out>{init, out});
+    }
+  }
+};
+
+struct find : kernel {
+  template <class In>
+  static void run(piece& part, const In& in, std::size_t* out) {
+    reduce::run(part, kept_index_cursor<In>{in}, minimum{}, part.total, out);
+  }
+};
+
+struct store_index {
+  std::size_t none;
+  std::size_t* out;
+  template <class Folder>
+  __device__ void operator()(const Folder& /*folder*/, const typename Folder::partial& best) const {
+    *out = best.has ? best.held.value.index : none;
+  }
+};
+
+template <class T, bool Largest>
+struct extreme : kernel {
+  template <class In, class Less>
+  static void run(piece& part, const In& in, const Less& less, std::size_t* out) {
+    const maybe_folder<ranked<T>, first_extreme<Largest, Less>, true> folder{{less}};
+    on_gpu::reduce_piece(part, ranked_cursor<T, In>{in}, folder, store_index{part.total, out});
+  }
+};
+
+template <class In, class Offsets, class Op, class A, class Out>
+__global__ void __launch_bounds__(block_size)
+    segments_kernel(std::size_t segments, unsigned group, veto stop, In in, Offsets offsets, Op op, A init, Out out) {
+  if (stop.cast()) return;
+  const std::size_t s = thread_index() / group;
+  const std::size_t begin = s < segments ? static_cast<std::size_t>(offsets[s]) : 0;
+  const std::size_t end = s < segments ? static_cast<std::size_t>(offsets[s + 1]) : 0;
+  maybe<A> total;
+  total.template fold_share<lane_operator<Op, A>>(op, in, begin, end, group);
+  if (s < segments && threadIdx.x % group == 0) detail::store(out, s, maybe_folder<A, Op, false>{op}.after(init, total));
+}
+
+struct segmented_reduce : kernel {
+  template <class In, class Offsets, class Op, class A, class Out>
+  static void run(piece& part, const In& in, std::size_t elements, const Offsets& offsets, const Op& op, const A& init,
+                  const Out& out) {
+    // Threads for each segment, so that one of mean length gives each a few elements.
+    const std::size_t mean = elements / std::max<std::size_t>(part.total, 1);
+    unsigned group = mean >= 4 * block_size ? block_size : 1;
+    while (group < warp_size && group * 4 < mean) group *= 2;
+    on_gpu::launch(part, segments_kernel<In, Offsets, Op, A, Out>, {divide_up(part.total * group, block_size)}, part.total,
+                   group, veto(part), in, offsets, op, init, out);
+  }
+};
+
+}  // namespace with_nvcc
+}  // namespace yoke::detail::on_gpu

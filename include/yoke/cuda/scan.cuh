@@ -1,0 +1,259 @@
+// The GPU kernel for running totals: scans, with or without keys, and reductions of runs. One launch reads each
+// element once.
+#pragma once
+
+#include "yoke/cuda/look_back.cuh"
+#include "yoke/detail/fold.hpp"
+
+namespace yoke::detail::on_gpu {
+inline namespace with_nvcc {
+
+/// Consecutive elements, summed up: how many runs of keys end in them, and the total of the run left open, if any.
+template <class A>
+struct stretch {
+  raw<A> total;
+  std::uint32_t runs_and_open = 0;
+
+  [[nodiscard]] __device__ std::uint32_t runs() const { return runs_and_open >> 1; }
+  [[nodiscard]] __device__ bool open() const { return (runs_and_open & 1) != 0; }
+
+  /// Takes in one more element, which `ends` its run or not, and leaves the run's total so far in `total`.
+  template <class Op>
+  __device__ __forceinline__ void extend(const Op& op, const A& next, bool ends) {
+    total.value = open() ? detail::combine<A>(op, total.value, next) : next;
+    runs_and_open = (runs_and_open | 1) + (ends ? 1 : 0);
+  }
+};
+
+template <class A, class Op>
+struct join_stretches {
+  const Op& op;
+
+  __device__ __forceinline__ stretch<A> operator()(const stretch<A>& a, stretch<A> b) const {
+    if (b.runs_and_open == 0) return a;
+    if (b.runs() == 0 && a.open()) b.total.value = detail::combine<A>(op, a.total.value, b.total.value);
+    b.runs_and_open += a.runs_and_open & ~1U;
+    return b;
+  }
+};
+
+template <class A, class Values>
+struct scan_tile {
+  static constexpr unsigned threads = tile_threads<A>;
+  // Odd, so that threads walking their own elements in shared memory use different banks.
+  static constexpr unsigned items =
+      (std::clamp<unsigned>(YOKE_TUNE_SCAN / sizeof(A), 1, std::is_pointer_v<Values> ? 31 : 15) - 1) | 1;
+  static constexpr unsigned size = threads * items;
+};
+
+/// Where one piece of a scan starts from and what it leaves.
+template <class A>
+struct scan_span {
+  std::size_t begin;
+  std::size_t end;
+  std::size_t total;
+  const stretch<A>* carry_in;  ///< Null for the first piece.
+  stretch<A>* carry_out;
+};
+
+/// The stretch of all elements before this thread's, given its own.
+template <unsigned Threads, class A, class Join>
+__device__ __forceinline__ stretch<A> scan_threads(stretch<A> own, const Join& join, const scan_span<A>& span,
+                                                   const look_back<stretch<A>>& tiles) {
+  constexpr unsigned warps = Threads / warp_size;
+#pragma unroll
+  for (unsigned by = 1; by < warp_size; by *= 2) {
+    const stretch<A> earlier = on_gpu::from_below(own, by);
+    if (lane_index() >= by) own = join(earlier, own);
+  }
+  stretch<A>* const before_warp = shared_array<stretch<A>, warps>();
+  if (lane_index() == warp_size - 1) before_warp[warp_index()] = own;
+  __syncthreads();
+  if (warp_index() == 0) {
+    stretch<A> tile;
+    stretch<A> before_lane;
+#pragma unroll 1
+    for (unsigned w = 0; w < warps; ++w) {
+      if (w == lane_index()) before_lane = tile;
+      tile = join(tile, before_warp[w]);
+    }
+    stretch<A> first;
+    if (blockIdx.x == 0 && span.carry_in != nullptr) first = *span.carry_in;
+    first.runs_and_open &= 1;
+    const stretch<A> before = tiles.prefix(first, tile, join);
+    __syncwarp();
+    if (lane_index() < warps) before_warp[lane_index()] = join(before, before_lane);
+    if (lane_index() == 0 && blockIdx.x == gridDim.x - 1) *span.carry_out = join(before, tile);
+  }
+  __syncthreads();
+  const stretch<A> earlier = on_gpu::from_below(own, 1);
+  return lane_index() == 0 ? before_warp[warp_index()] : join(before_warp[warp_index()], earlier);
+}
+
+// A warp loads its elements in rows, and turns them through shared memory so that each thread walks consecutive ones.
+// An element looks at the key after it, not the one before, which an in-place call may have overwritten.
+template <class A, class Keys, class Equal, class Values, class Op, class Init, class Sink>
+__global__ void __launch_bounds__(scan_tile<A, Values>::threads)
+    scan_kernel(scan_span<A> span, look_back<stretch<A>> tiles, Keys keys, Equal equal, Values values, Op op, Init init,
+                Sink sink) {
+  using tile = scan_tile<A, Values>;
+  constexpr unsigned items = tile::items;
+  const unsigned lane = lane_index();
+  const std::size_t first = span.begin + std::size_t{blockIdx.x} * tile::size + warp_index() * warp_size * items;
+  const unsigned count = first < span.end ? min(static_cast<unsigned>(span.end - first), warp_size * items) : 0;
+  A* const turned = shared_array<A, tile::size>() + warp_index() * warp_size * items;
+
+  raw<A> held[items];
+  unsigned row_ends = 0;  // Bit k: this lane's element of row k ends a run.
+  const auto load = [&](auto whole) {
+#pragma unroll
+    for (unsigned k = 0; k < items; ++k) {
+      const std::size_t i = first + k * warp_size + lane;
+      if (!whole.value && k * warp_size + lane >= count) continue;
+      held[k].value = detail::as<A>(values[i]);
+      if constexpr (present<Keys>) row_ends |= ((!whole.value && i + 1 == span.total) || !equal(keys[i], keys[i + 1]) ? 1U : 0U) << k;
+    }
+  };
+  if (count == warp_size * items && first + count < span.total) {
+    load(whole_rows<true>{});
+  } else {
+    load(whole_rows<false>{});
+  }
+
+  unsigned ends = 0;  // Bit k: the k-th of this thread's consecutive elements ends a run.
+#pragma unroll
+  for (unsigned k = 0; k < items; ++k) {
+    turned[k * warp_size + lane] = held[k].value;
+    if constexpr (present<Keys>) {
+      const unsigned row = __ballot_sync(whole_warp, (row_ends >> k & 1) != 0);
+      if (k == lane) ends = row;
+    }
+  }
+  if constexpr (present<Keys>) {
+    const unsigned row = lane * items / warp_size;
+    ends = __funnelshift_r(on_gpu::from_lane(ends, row), on_gpu::from_lane(ends, row + 1), lane * items);
+  }
+  __syncwarp();
+
+  A* const own = turned + lane * items;
+  const unsigned owned = count > lane * items ? count - lane * items : 0;
+  stretch<A> walked;
+#pragma unroll
+  for (unsigned k = 0; k < items; ++k) {
+    if (k < owned) walked.extend(op, own[k], (ends >> k & 1) != 0);
+  }
+  walked = on_gpu::scan_threads<tile::threads>(walked, join_stretches<A, Op>{op}, span, tiles);
+  unsigned runs_before = on_gpu::from_lane(walked.runs(), 0);
+#pragma unroll
+  for (unsigned k = 0; k < items; ++k) {
+    if (k >= owned) continue;
+    const A next = own[k];
+    if constexpr (present<Init>) own[k] = walked.open() ? detail::combine<A>(op, init, walked.total.value) : init;
+    walked.extend(op, next, (ends >> k & 1) != 0);
+    if constexpr (!present<Init>) own[k] = walked.total.value;
+  }
+  __syncwarp();
+
+#pragma unroll
+  for (unsigned k = 0; k < items; ++k) {
+    const unsigned j = k * warp_size + lane;
+    if constexpr (Sink::packs) {
+      const bool ends_run = (row_ends >> k & 1) != 0;
+      const unsigned row = __ballot_sync(whole_warp, ends_run);
+      if (ends_run) sink.put(runs_before + __popc(row & ((1U << lane) - 1)), turned[j]);
+      runs_before += __popc(row);
+    } else if (j < count) {
+      sink.put(first + j, turned[j]);
+    }
+  }
+  if constexpr (Sink::packs) {
+    if (blockIdx.x == gridDim.x - 1 && threadIdx.x == tile::threads - 1) sink.finish(runs_before);
+  }
+}
+
+template <class A, class Keys, class Equal, class Values, class Op, class Init, class Sink>
+void scan_piece(piece& part, const Keys& keys, const Equal& equal, const Values& values, const Op& op, const Init& init,
+                const Sink& sink) {
+  using tile = scan_tile<A, Values>;
+  auto* const carries = part.scratch.take<stretch<A>>(2);
+  const scan_span<A> span{part.begin, part.end, part.total, part.number == 0 ? nullptr : carries + (part.number + 1) % 2,
+                          carries + part.number % 2};
+  on_gpu::launch(part, scan_kernel<A, Keys, Equal, Values, Op, Init, Sink>,
+                 {divide_up(part.length(), tile::size), tile::threads}, span,
+                 look_back<stretch<A>>(part, divide_up(part.longest, tile::size)), keys, equal, values, op, init, sink);
+}
+
+template <class Out>
+struct every_total {
+  static constexpr bool packs = false;
+  Out out;
+  template <class A>
+  __device__ void put(std::size_t i, const A& total) const {
+    detail::store(out, i, total);
+  }
+};
+
+template <class A>
+struct scan : kernel {
+  template <class Keys, class Equal, class Values, class Op, class Init, class Out>
+  static void run(piece& part, const Keys& keys, const Equal& equal, const Values& values, const Op& op, const Init& init,
+                  const Out& out) {
+    on_gpu::scan_piece<A>(part, keys, equal, values, op, init, every_total<Out>{out});
+  }
+};
+
+/// A run's first key travels with its total.
+template <class Key, class A>
+struct keyed {
+  Key key;
+  [[no_unique_address]] A total;
+};
+
+template <class Key, class A, class Keys, class Values>
+struct keyed_cursor {
+  Keys keys;
+  Values values;
+  __device__ __forceinline__ keyed<Key, A> operator[](std::size_t i) const { return {keys[i], detail::as<A>(values[i])}; }
+};
+
+template <class Op>
+struct keyed_operator {
+  Op op;
+  template <class Key, class A>
+  __device__ __forceinline__ keyed<Key, A> operator()(keyed<Key, A> a, const keyed<Key, A>& b) const {
+    if constexpr (present<A>) a.total = detail::combine<A>(op, a.total, b.total);
+    return a;
+  }
+};
+
+template <class OutKeys, class OutValues>
+struct run_totals {
+  static constexpr bool packs = true;
+  OutKeys keys;
+  OutValues values;
+  std::size_t appended;
+  std::size_t capacity;
+  std::size_t* count;
+
+  template <class Keyed>
+  __device__ void put(std::size_t run, const Keyed& closed) const {
+    if (appended + run >= capacity) return;
+    detail::store(keys, appended + run, closed.key);
+    detail::store(values, appended + run, closed.total);
+  }
+  __device__ void finish(std::size_t runs) const { *count = appended + runs; }
+};
+
+template <class Key, class A>
+struct runs : kernel {
+  template <class Keys, class Equal, class Values, class Op, class OutKeys, class OutValues>
+  static void run(piece& part, const Keys& keys, const Equal& equal, const Values& values, const Op& op,
+                  const OutKeys& out_keys, const OutValues& out_values, std::size_t capacity) {
+    on_gpu::scan_piece<keyed<Key, A>>(part, keys, equal, keyed_cursor<Key, A, Keys, Values>{keys, values},
+                                      keyed_operator<Op>{op}, nothing{},
+                                      run_totals<OutKeys, OutValues>{out_keys, out_values, part.appended, capacity, part.count});
+  }
+};
+
+}  // namespace with_nvcc
+}  // namespace yoke::detail::on_gpu

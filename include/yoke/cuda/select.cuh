@@ -1,0 +1,92 @@
+// The GPU kernel that keeps the elements of a filter, in one launch. A tile writes only after every earlier tile has
+// read, so the output may be the input.
+#pragma once
+
+#include "yoke/cuda/look_back.cuh"
+#include "yoke/detail/operators.hpp"
+
+namespace yoke::detail::on_gpu {
+inline namespace with_nvcc {
+
+template <class T>
+inline constexpr unsigned select_items = std::clamp<unsigned>(YOKE_TUNE_SELECT / sizeof(T), 1, 32);
+
+struct select_span {
+  std::size_t begin;
+  std::size_t end;
+  std::size_t appended;
+  std::size_t capacity;
+  std::size_t* count;
+};
+
+template <class T, class In, class Out>
+__global__ void __launch_bounds__(tile_threads<T>) select_kernel(select_span span, look_back<unsigned> tiles, In in, Out out) {
+  constexpr unsigned items = select_items<T>;
+  constexpr unsigned warps = tile_threads<T> / warp_size;
+  const unsigned lane = lane_index();
+  const std::size_t first = span.begin + (std::size_t{blockIdx.x} * warps + warp_index()) * warp_size * items + lane;
+
+  // Each warp packs its own elements in shared memory, so that they leave in whole rows.
+  T* const packed = shared_array<T, tile_threads<T> * items>() + warp_index() * warp_size * items;
+  raw<T> held[items];
+  unsigned kept = 0;
+  const auto load = [&](auto whole) {
+#pragma unroll
+    for (unsigned k = 0; k < items; ++k) {
+      if (!whole.value && first + k * warp_size >= span.end) continue;
+      in.visit(first + k * warp_size, [&](auto&& x) {
+        held[k].value = detail::as<T>(x);
+        kept |= 1U << k;
+      });
+    }
+  };
+  if (first + (items - 1) * warp_size < span.end) {
+    load(whole_rows<true>{});
+  } else {
+    load(whole_rows<false>{});
+  }
+  unsigned count = 0;
+#pragma unroll
+  for (unsigned k = 0; k < items; ++k) {
+    const bool keeps = (kept >> k & 1) != 0;
+    const unsigned row = __ballot_sync(whole_warp, keeps);
+    if (keeps) packed[count + __popc(row & ((1U << lane) - 1))] = held[k].value;
+    count += __popc(row);
+  }
+
+  unsigned* const before_warp = shared_array<unsigned, warps, 1>();
+  if (lane == 0) before_warp[warp_index()] = count;
+  __syncthreads();
+  if (warp_index() == 0) {
+    unsigned tile = 0;
+    unsigned before_lane = 0;
+#pragma unroll
+    for (unsigned w = 0; w < warps; ++w) {
+      if (w == lane) before_lane = tile;
+      tile += before_warp[w];
+    }
+    const unsigned before = tiles.prefix(0, tile, plus{});
+    __syncwarp();
+    if (lane < warps) before_warp[lane] = before + before_lane;
+    if (lane == 0 && blockIdx.x == gridDim.x - 1) *span.count = span.appended + before + tile;
+  }
+  __syncthreads();
+
+  const std::size_t to = span.appended + before_warp[warp_index()];
+#pragma unroll 4
+  for (unsigned j = lane; j < count && to + j < span.capacity; j += warp_size) detail::store(out, to + j, packed[j]);
+}
+
+template <class T>
+struct select : kernel {
+  template <class In, class Out>
+  static void run(piece& part, const In& in, const Out& out, std::size_t capacity) {
+    constexpr std::size_t tile = std::size_t{tile_threads<T>} * select_items<T>;
+    on_gpu::launch(part, select_kernel<T, In, Out>, {divide_up(part.length(), tile), tile_threads<T>},
+                   select_span{part.begin, part.end, part.appended, capacity, part.count},
+                   look_back<unsigned>(part, divide_up(part.longest, tile)), in, out);
+  }
+};
+
+}  // namespace with_nvcc
+}  // namespace yoke::detail::on_gpu

@@ -1,0 +1,82 @@
+// GPU kernels that order elements by a comparison.
+#pragma once
+
+#include <cub/device/device_merge_sort.cuh>
+#include <iterator>
+
+#include "yoke/cuda/elementwise.cuh"
+#include "yoke/detail/order.hpp"
+
+namespace yoke::detail::on_gpu {
+inline namespace with_nvcc {
+
+/// As much of an iterator over a cursor as CUB uses.
+template <class T, class Cursor>
+struct cursor_iterator {
+  using value_type = T;
+  using reference = decltype(std::declval<Cursor>()[0]);
+  using pointer = void;
+  using difference_type = std::ptrdiff_t;
+  using iterator_category = std::random_access_iterator_tag;
+
+  Cursor cursor;
+  std::size_t at;
+
+  __device__ reference operator*() const { return cursor[at]; }
+  __device__ reference operator[](std::size_t i) const { return cursor[at + i]; }
+  __host__ __device__ cursor_iterator operator+(std::size_t by) const { return {cursor, at + by}; }
+};
+
+/// Stands for CUB's kernels, which are compiled for the same GPUs, when a rehearsal loads code.
+template <class Order>
+__global__ void sort_witness(int /*unused*/) {}
+
+template <class T, bool ByKey>
+struct comparison_sort : kernel {
+  template <class Rows, class Less>
+  static void run(piece& part, const Rows& rows, const Less& less) {
+    const auto order = detail::sort_order<ByKey>(less);
+    const auto sort = [&](void* scratch, std::size_t& bytes) {
+      if constexpr (std::is_pointer_v<Rows>) {
+        return ::cub::DeviceMergeSort::StableSortKeys(scratch, bytes, rows, part.total, order, part.stream);
+      } else {
+        return ::cub::DeviceMergeSort::StableSortKeys(scratch, bytes, cursor_iterator<T, Rows>{rows, 0}, part.total, order,
+                                                      part.stream);
+      }
+    };
+    on_gpu::launch(part, sort_witness<decltype(order)>, {0}, 0);
+    std::size_t bytes = 0;
+    check_cuda(sort(nullptr, bytes));
+    void* const scratch = part.scratch.take<unsigned char>(bytes);
+    if (!part.rehearsal) check_cuda(sort(scratch, bytes));
+  }
+};
+
+inline constexpr std::size_t merge_items = 8;
+
+template <class A, class B, class Less, class Out>
+__global__ void __launch_bounds__(block_size) merge_kernel(run_of<A> a, run_of<B> b, nans_last<Less> less, Out out) {
+  const std::size_t n = a.end + b.end;
+  const std::size_t first = thread_index() * merge_items;
+  if (first < n) detail::merge_part(a, b, out, first, first + merge_items < n ? first + merge_items : n, less);
+}
+
+struct merge : kernel {
+  template <class A, class B, class Less, class Out>
+  static void run(piece& part, const A& a, std::size_t a_size, const B& b, const Less& less, const Out& out) {
+    on_gpu::launch(part, merge_kernel<A, B, Less, Out>, {divide_up(part.total, merge_items * block_size)},
+                   run_of<A>{a, 0, a_size}, run_of<B>{b, 0, part.total - a_size}, nans_last<Less>{less}, out);
+  }
+};
+
+template <bool Upper>
+struct bounds : kernel {
+  template <class Sorted, class Queries, class Less, class Out>
+  static void run(piece& part, const Sorted& sorted, std::size_t size, const Queries& queries, const Less& less,
+                  const Out& out) {
+    map::run(part, bound_cursor<Upper, Sorted, Queries, Less>{sorted, size, queries, {less}}, out);
+  }
+};
+
+}  // namespace with_nvcc
+}  // namespace yoke::detail::on_gpu

@@ -1,0 +1,66 @@
+// Which bin of a histogram holds a value: floor((x - low) * count / (high - low)), on every device.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "yoke/detail/config.hpp"
+
+namespace yoke::detail {
+
+// Both give `count` for a value outside [low, high).
+
+/// In doubles. `scale` is rounded up, so that a value on an edge is in the bin that starts there; that makes it exact
+/// for integers while (high - low) * count is below 2^51.
+struct real_bins {
+  double low;
+  double high;
+  double scale;
+  std::int32_t count;
+
+  template <class T>
+  YOKE_DETAIL_INLINE std::int32_t operator()(T value) const {
+    const auto x = static_cast<double>(value);
+    // No branch, and nothing out of range is converted, so that this vectorises.
+    const bool inside = static_cast<int>(x >= low) & static_cast<int>(x < high);  // NOLINT(*-implicit-bool-conversion)
+    const double within = x > low ? x : low;
+    const auto bin = static_cast<std::int32_t>(((within < high ? within : high) - low) * scale);
+    const std::int32_t last = count - 1;
+    return ((bin < last ? bin : last) & -std::int32_t{inside}) | (count & (std::int32_t{inside} - 1));
+  }
+};
+
+__extension__ using wide_int = __int128;
+
+/// Exact for any integers.
+struct wide_bins {
+  wide_int low;
+  wide_int width;
+  std::int32_t count;
+
+  template <class T>
+  YOKE_DETAIL_INLINE std::int32_t operator()(T value) const {
+    const wide_int offset = static_cast<wide_int>(value) - low;
+    return offset < 0 || offset >= width ? count : static_cast<std::int32_t>(offset * count / width);
+  }
+};
+
+/// Throws unless there are 1 to 2^30 bins over a finite range with `low` below `high`.
+real_bins make_real_bins(double low, double high, std::size_t count);
+wide_bins make_wide_bins(wide_int low, wide_int high, std::size_t count);
+
+/// Whether `real_bins` gives the same bins for integers.
+bool exact_in_doubles(const wide_bins& bins);
+
+/// A sink that gives an element's bin.
+template <class Bins>
+struct bin_into {
+  const Bins& bins;
+  std::int32_t& bin;
+  template <class T>
+  YOKE_DETAIL_INLINE void operator()(T value) const {
+    bin = bins(value);
+  }
+};
+
+}  // namespace yoke::detail

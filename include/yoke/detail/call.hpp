@@ -1,0 +1,272 @@
+// The step from a typed call to a job: the one place where algorithms meet the executor.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "yoke/cpu/team.hpp"
+#include "yoke/cuda/piece.hpp"
+#include "yoke/detail/job.hpp"
+#include "yoke/detail/view.hpp"
+#include "yoke/policy.hpp"
+
+namespace yoke::detail {
+
+// A kernel's arguments are ranges with a usage, functions and plain values. Each has `leaves`, `can`, `describe(out)`
+// and `bind(binder)`.
+
+template <class View, bool Write>
+struct used {
+  static constexpr std::size_t leaves = View::leaves;
+  static constexpr abilities can = View::can;
+  View view;
+  usage use;
+
+  void describe(operand*& out) const { view.describe(out, use); }
+  template <class Binder>
+  auto bind(Binder& from) const {
+    return view.template bind<Write>(from);
+  }
+};
+
+/// Index i reads element i, and `halo` on each side.
+template <class V>
+used<V, false> reads(const V& view, std::size_t halo = 0) {
+  return {view, {.extent = view.size(), .per_index = 1, .halo = halo}};
+}
+/// Any index reads any of the first `extent` elements.
+template <class V>
+used<V, false> reads_any(const V& view, std::size_t extent = usage::everything) {
+  return {view, {.apart = true, .extent = extent}};
+}
+/// Index i of `n` writes element i.
+template <class V>
+used<V, true> writes(const V& view, std::size_t n, access mode = access::overwrite) {
+  return {view, {.mode = mode, .extent = n, .per_index = 1}};
+}
+/// The call as a whole writes the first `extent` elements.
+template <class V>
+used<V, true> writes_all(const V& view, std::size_t extent, access mode = access::overwrite) {
+  return {view, {.mode = mode, .extent = extent}};
+}
+
+struct no_operands {
+  static constexpr std::size_t leaves = 0;
+  static void describe(operand*& /*out*/) {}
+};
+
+template <class T>
+struct passed : no_operands {
+  static constexpr abilities can = [] {
+    if constexpr (is_function<T>) {
+      return T::can;
+    } else {
+      return abilities_of<T>;
+    }
+  }();
+  T value;
+
+  template <class Binder>
+  auto bind([[maybe_unused]] Binder& from) const {
+    if constexpr (is_function<T>) {
+      return from.half(value);
+    } else {
+      return value;
+    }
+  }
+};
+
+/// A function or a plain value.
+template <class T>
+passed<T> pass(const T& value) {
+  return {{}, value};
+}
+
+/// Keeps a call on the CPU if it converts from one type to another through the user's code.
+template <class From, class To>
+inline constexpr reach converting = converts_anywhere<From, To> ? reach::anywhere : reach::cpu;
+
+/// A CPU and a GPU kernel for the same arguments, with any limits that these do not show.
+template <class Cpu, class Gpu, reach... Limit>
+struct kernels {
+  using cpu = Cpu;
+  using gpu = Gpu;
+  static constexpr abilities can = (abilities{} & ... & abilities{Limit});
+};
+
+template <class... Argument>
+auto operands_in(const Argument&... arguments) {
+  std::array<operand, (Argument::leaves + ...)> operands;
+  operand* next = operands.data();
+  (arguments.describe(next), ...);
+  return operands;
+}
+
+/// The file and line of the expression that default-constructs it.
+struct location {
+  const char* file;
+  int line;
+  constexpr explicit location(const char* in_file = __builtin_FILE(), int at_line = __builtin_LINE())
+      : file(in_file), line(at_line) {}
+};
+
+inline namespace YOKE_DETAIL_COMPILER {
+
+template <class Kernels, bool ForcedGpu, class... Argument>
+struct typed_job {
+  static constexpr abilities can = (Kernels::can & ... & Argument::can);
+  static constexpr std::size_t leaves = (Argument::leaves + ...);
+  static constexpr bool portable = can.range >= (ForcedGpu ? reach::on_request : reach::anywhere);
+  static_assert(leaves <= max_operands, "a call takes at most 64 ranges");
+  static_assert(portable || !ForcedGpu,
+                "yoke::gpu needs YOKE_FN((args) { ... }) or yoke::portable(f), with no pointer in captures or elements");
+
+  static inline site timings;
+
+  std::size_t n;
+  std::tuple<const Argument&...> arguments;
+
+  template <class Binder, class Run>
+  auto bound(Binder from, Run run) const {
+    // Braces bind the arguments in order.
+    return std::apply([&](const Argument&... a) { return std::apply(run, std::tuple<decltype(a.bind(from))...>{a.bind(from)...}); },
+                      arguments);
+  }
+
+  static std::size_t on_cpu(const void* erased, void* const* pointers, team& workers) {
+    const auto& self = *static_cast<const typed_job*>(erased);
+    const crew<can.self_contained> typed{workers};
+    return self.bound(binder<false>{pointers}, [&](const auto&... a) -> std::size_t {
+      if constexpr (std::is_void_v<decltype(Kernels::cpu::run(typed, self.n, a...))>) {
+        Kernels::cpu::run(typed, self.n, a...);
+        return 0;
+      } else {
+        return Kernels::cpu::run(typed, self.n, a...);
+      }
+    });
+  }
+
+  static void on_gpu(const void* erased, void* const* pointers, piece& part) {
+    static_cast<const typed_job*>(erased)->bound(binder<true>{pointers, part.faults},
+                                                 [&](const auto&... a) { Kernels::gpu::run(part, a...); });
+  }
+
+  /// Without nvcc, only the kernels that are compiled into the library.
+  static constexpr bool has_gpu_kernel() {
+    if constexpr (portable) {
+      return Kernels::gpu::template accepts<decltype(std::declval<const Argument&>().bind(
+          std::declval<binder<true>&>()))...>;
+    } else {
+      return false;
+    }
+  }
+
+  static constexpr const char* why_not_gpu() {
+    if (portable) return "this call reaches a GPU only in code that nvcc compiles";
+    if (can.range == reach::on_request) {
+      return "it uses operators of your own type; if they are YOKE_HOST_DEVICE, pass yoke::gpu itself or a function "
+             "object wrapped in yoke::portable";
+    }
+    return "a GPU needs YOKE_FN or yoke::portable functions, with no pointer in captures or elements";
+  }
+};
+
+/// One public call in progress. An algorithm gets this first, and runs kernels or other algorithms through it.
+template <bool ForcedGpu>
+struct call {
+  origin from;
+  policy where;
+
+  /// Runs `Kernels` over `size.n` indices. Returns the number of elements that they appended.
+  template <class Kernels, class... Argument>
+  std::size_t run(const shape& size, const Argument&... arguments) const {
+    using typed = typed_job<Kernels, ForcedGpu, Argument...>;
+    const typed self{size.n, {arguments...}};
+    const auto operands = detail::operands_in(arguments...);
+
+    // One call in 64 is still planned and timed, in case the function has become heavy.
+    static thread_local std::uint8_t calls = 0;
+    std::array<void*, typed::leaves> pointers;
+    if (size.cost_follows < typed::timings.alone_below.load(std::memory_order_acquire) && where.where != policy::kind::gpu &&
+        ++calls % 64 != 0 && ready_on_host(operands, pointers.data())) {
+      team alone;
+      return typed::on_cpu(&self, pointers.data(), alone);
+    }
+
+    job work{from, where, size, &typed::timings, operands, &self, &typed::on_cpu, nullptr, typed::why_not_gpu(),
+             !typed::portable || typed::can.device_pointers, typed::can.device_pointers};
+    if constexpr (typed::has_gpu_kernel()) work.on_gpu = &typed::on_gpu;
+    return detail::execute(work);
+  }
+
+  /// Throws if the ranges overlap as `run` would not allow, for an algorithm that reads and writes in separate steps.
+  template <class... Argument>
+  static void check_apart(const Argument&... arguments) {
+    check_overlap(detail::operands_in(arguments...));
+  }
+};
+
+template <class P>
+concept is_policy = std::is_base_of_v<policy, std::remove_cvref_t<P>>;
+
+template <class First>
+using call_for = call<std::is_same_v<std::remove_cvref_t<First>, gpu_policy>>;
+
+template <class Body, class... A>
+concept body_takes = requires(const call<false>& c, A&... a) { Body::run(c, a...); };
+
+template <class Body, class First, class... A>
+concept takes = (is_policy<First> && body_takes<Body, A...>) || (!is_policy<First> && body_takes<Body, First, A...>);
+
+/// Runs `Body::run(call, arguments...)`, with an optional policy first, and puts the origin into any failure.
+template <class Body, class First, class... A>
+auto begin_call(const origin& from, First& first, A&... a) {
+  try {
+    if constexpr (is_policy<First>) {
+      return Body::run(call_for<First>{from, first}, a...);
+    } else {
+      return Body::run(call<false>{from, fastest}, first, a...);
+    }
+  } catch (const failure& cause) {
+    fail_at(from, cause);
+  }
+}
+
+/// A public algorithm. There is an overload for each count of arguments, since a default cannot follow a pack.
+template <class Body>
+struct algorithm {
+  const char* name;
+
+  // clang-format off
+  template <class A> requires takes<Body, A>
+  auto operator()(A&& a, location at = location()) const { return start(at, a); }
+  template <class A, class B> requires takes<Body, A, B>
+  auto operator()(A&& a, B&& b, location at = location()) const { return start(at, a, b); }
+  template <class A, class B, class C> requires takes<Body, A, B, C>
+  auto operator()(A&& a, B&& b, C&& c, location at = location()) const { return start(at, a, b, c); }
+  template <class A, class B, class C, class D> requires takes<Body, A, B, C, D>
+  auto operator()(A&& a, B&& b, C&& c, D&& d, location at = location()) const { return start(at, a, b, c, d); }
+  template <class A, class B, class C, class D, class E> requires takes<Body, A, B, C, D, E>
+  auto operator()(A&& a, B&& b, C&& c, D&& d, E&& e, location at = location()) const {
+    return start(at, a, b, c, d, e);
+  }
+  template <class A, class B, class C, class D, class E, class F> requires takes<Body, A, B, C, D, E, F>
+  auto operator()(A&& a, B&& b, C&& c, D&& d, E&& e, F&& f, location at = location()) const {
+    return start(at, a, b, c, d, e, f);
+  }
+  // clang-format on
+
+ private:
+  // Temporaries outlive the call, so all are passed on as lvalues.
+  template <class... A>
+  auto start(location at, A&... a) const {
+    return begin_call<Body>({name, at.file, at.line}, a...);
+  }
+};
+
+}  // namespace YOKE_DETAIL_COMPILER
+}  // namespace yoke::detail

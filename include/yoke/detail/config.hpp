@@ -1,0 +1,38 @@
+// What differs between nvcc and the host compilers.
+#pragma once
+
+#ifdef __CUDACC__
+/// Marks a function that a YOKE_FN body or a portable functor may call.
+#define YOKE_HOST_DEVICE __host__ __device__
+// Before a template that is instantiated with host-only types for the CPU and device-only ones for the GPU. It turns
+// off nvcc's check, so users' code reaches the GPU only through `__device__` wrappers, where the check is on.
+#define YOKE_DETAIL_EITHER_SIDE _Pragma("nv_exec_check_disable")
+// The inline namespace of whatever differs by compiler, so that objects from both link into one program.
+#define YOKE_DETAIL_COMPILER with_nvcc
+#else
+#define YOKE_HOST_DEVICE
+#define YOKE_DETAIL_EITHER_SIDE
+#define YOKE_DETAIL_COMPILER without_nvcc
+#endif
+
+// A step between a vector loop and the user's function: a call left here would stop vectorisation.
+#define YOKE_DETAIL_INLINE YOKE_HOST_DEVICE inline __attribute__((always_inline))
+
+struct CUstream_st;  // NOLINT(readability-identifier-naming): CUDA's own name
+
+namespace yoke {
+/// The same type as cudaStream_t.
+using stream_handle = CUstream_st*;
+}  // namespace yoke
+#ifndef YOKE_TUNE_PAUSE
+#define YOKE_TUNE_PAUSE 200
+#endif
+#ifndef YOKE_TUNE_SCAN
+#define YOKE_TUNE_SCAN 124
+#endif
+#ifndef YOKE_TUNE_SELECT
+#define YOKE_TUNE_SELECT 128
+#endif
+#ifndef YOKE_TUNE_THREADS
+#define YOKE_TUNE_THREADS 256
+#endif

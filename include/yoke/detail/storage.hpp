@@ -1,0 +1,40 @@
+// What yoke::vector needs of its storage, in bytes.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "yoke/detail/job.hpp"
+
+namespace yoke::detail {
+
+/// Resizes `storage`, making it if it is null. New elements are copies of `*value`, or indeterminate if that is null.
+void resize(std::shared_ptr<buffer>& storage, std::size_t count, std::size_t element, const void* value);
+
+/// A copy, made where the data is.
+std::shared_ptr<buffer> clone(buffer& source);
+
+/// Access to part of a buffer on the host or a GPU, from construction to destruction. Keeps the buffer alive.
+class lease {
+ public:
+  /// On the host, unless `where` is a GPU policy.
+  lease(const address& first, std::size_t bytes, bool write, const policy& where);
+  lease(lease&&) noexcept = default;
+  lease& operator=(lease&& other) noexcept;
+  lease(const lease&) = delete;
+  lease& operator=(const lease&) = delete;
+  ~lease();
+
+  [[nodiscard]] void* data() const { return data_; }
+
+ private:
+  void release() noexcept;
+
+  std::shared_ptr<buffer> storage_;
+  void* data_ = nullptr;
+  std::size_t ticket_ = 0;
+  int place_ = 0;
+  stream_handle stream_ = nullptr;
+};
+
+}  // namespace yoke::detail

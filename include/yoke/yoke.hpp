@@ -1,0 +1,21 @@
+// Yoke: write a data-parallel step once, and it runs on the CPU's cores or a GPU, whichever finishes first.
+#pragma once
+
+#include "yoke/by_index.hpp"
+#include "yoke/device_span.hpp"
+#include "yoke/elementwise.hpp"
+#include "yoke/error.hpp"
+#include "yoke/function.hpp"
+#include "yoke/histogram.hpp"
+#include "yoke/math.hpp"
+#include "yoke/policy.hpp"
+#include "yoke/random.hpp"
+#include "yoke/reduce.hpp"
+#include "yoke/runtime.hpp"
+#include "yoke/scan.hpp"
+#include "yoke/search.hpp"
+#include "yoke/select.hpp"
+#include "yoke/sort.hpp"
+#include "yoke/tuple.hpp"
+#include "yoke/vector.hpp"
+#include "yoke/views.hpp"

@@ -1,0 +1,17 @@
+// The process's threads, for work outside any kernel.
+#pragma once
+
+#include <cstddef>
+
+namespace yoke::detail {
+
+/// Threads that a call from here may use: one inside a parallel region.
+int threads_at_hand();
+
+/// memcpy, on all threads if it is large; `streaming` keeps `to` out of the cache.
+void copy_bytes(void* to, const void* from, std::size_t bytes, bool streaming = false);
+
+/// Fills `bytes` with copies of `value`, of `element` bytes, on all threads if they are many.
+void fill_bytes(void* to, std::size_t bytes, const void* value, std::size_t element);
+
+}  // namespace yoke::detail

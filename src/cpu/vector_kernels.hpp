@@ -1,0 +1,33 @@
+// The vector code of one instruction set, as a table. Highway's own dispatch is process-wide, and so cannot heed
+// YOKE_VECTOR without changing the user's code too.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <tuple>
+
+namespace yoke::detail {
+
+template <class T>
+using tile_summer = void (*)(const T* in, std::size_t n, T* sums);
+template <class T>
+using running_summer = T (*)(const T* in, const std::uint8_t* heads, std::size_t n, T base, T* out);
+using compressor = std::size_t (*)(const void* in, const std::uint8_t* flags, std::size_t n, void* out);
+/// Packs the elements below `pivot` into `low` and the others into `high`, each with a vector to spare.
+template <class T>
+using splitter = std::size_t (*)(const T* in, std::size_t n, T pivot, T* low, T* high);
+
+struct vector_kernels {
+  const char* name;
+  std::tuple<tile_summer<float>, tile_summer<double>> sum_tiles;
+  std::tuple<running_summer<float>, running_summer<double>, running_summer<std::uint32_t>, running_summer<std::uint64_t>>
+      running_sum;
+  compressor compress[4];  ///< By the log of the element's size.
+  std::tuple<splitter<std::uint16_t>, splitter<std::uint32_t>, splitter<std::uint64_t>> split;
+  void (*stream_copy)(void* to, const void* from, std::size_t bytes);
+};
+
+/// The widest that the CPU and YOKE_VECTOR allow. The first call also sets `vectors_in_use`.
+const vector_kernels& vector_kernels_in_use();
+
+}  // namespace yoke::detail

@@ -1,0 +1,195 @@
+#include "cuda/device.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "cuda/launcher.hpp"
+#include "failures.hpp"
+#include "system/settings.hpp"
+
+namespace yoke::detail {
+namespace {
+
+constexpr std::size_t most_named_calls = 8;
+
+}  // namespace
+
+cuda_device::cuda_device(int index, const primary_context& context)
+    : index_(index),
+      context_(context),
+      pool_(index, current_settings().gpu_memory),
+      staging_(pool_),
+      scratch_(pool_, false),
+      zeros_(pool_, true),
+      tags_(pool_, true) {
+  check_cuda(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, index));
+  check_cuda(cudaHostAlloc(reinterpret_cast<void**>(&mailbox_), sizeof(mailbox), cudaHostAllocMapped));
+  mailbox_->fault = {};
+  check_cuda(cudaEventCreateWithFlags(&fence_, cudaEventDisableTiming));
+  upload_rate_ = staging_.measure_link(cudaMemcpyHostToDevice);
+  download_rate_ = staging_.measure_link(cudaMemcpyDeviceToHost);
+}
+
+template <class F>
+auto cuda_device::locked(const F& f) {
+  const std::scoped_lock lock(mutex_);
+  const primary_context::scope scope(context_);
+  if (!scope.intact() && fault() == nullptr) fault_ = new std::string("the program reset gpu" + std::to_string(index_));
+  if (fault() != nullptr) throw gpu_refusal(*fault());
+  launched_ = false;
+  try {
+    return f();
+  } catch (const cuda_failure& cause) {
+    explain(cause);
+  }
+}
+
+void cuda_device::explain(const cuda_failure& cause) {
+  const std::string name = "gpu" + std::to_string(index_);
+  if (cause.status == cudaErrorCudartUnloading) throw gpu_refusal("CUDA has been unloaded", true);
+  // After a kernel's fault, every call in the context fails.
+  if (const cudaError_t lasting = cudaDeviceSynchronize(); lasting != cudaSuccess) {
+    std::string calls;
+    for (const origin& from : unfinished_) calls += (calls.empty() ? " in " : " or ") + describe(from);
+    if (unfinished_.size() == most_named_calls) calls += " or a later call";
+    fault_ = new std::string(name + " failed" + calls + ": " + cudaGetErrorString(lasting));
+    if (!unfinished_.empty()) throw error(*fault());
+    throw gpu_refusal(*fault());
+  }
+  if (launched_) throw failure(name + ": " + cause.what());
+  if (cause.status == cudaErrorNoKernelImageForDevice || cause.status == cudaErrorUnsupportedPtxVersion) {
+    throw gpu_refusal(name + " cannot run this program's kernels (" + cause.what() +
+                      "); set CMAKE_CUDA_ARCHITECTURES for it, and rebuild");
+  }
+  throw gpu_refusal(name + ": " + cause.what());
+}
+
+void cuda_device::drop_caches() {
+  for (cached_block* block : {&scratch_, &zeros_, &tags_}) block->shrink();
+  staging_.release();
+}
+
+void* cuda_device::allocate(std::size_t bytes) {
+  return locked([&] {
+    try {
+      return pool_.allocate(bytes);
+    } catch (const gpu_refusal&) {
+      drop_caches();
+      return pool_.allocate(bytes);
+    }
+  });
+}
+
+void cuda_device::release(void* memory, std::size_t bytes) noexcept {
+  if (!gpu_usable(index_)) return pool_.release(memory, bytes, false);
+  const primary_context::scope scope(context_);
+  pool_.release(memory, bytes, scope.intact());
+}
+
+void cuda_device::zero(void* to, std::size_t bytes) {
+  locked([&] { check_cuda(cudaMemsetAsync(to, 0, bytes, own_stream())); });
+}
+
+void cuda_device::copy(void* to, const void* from, std::size_t bytes) {
+  locked([&] { check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, own_stream())); });
+}
+
+void cuda_device::transfer(streamed_array array) {
+  locked([&] {
+    pipeline work{.arrays = {&array, 1}, .n = array.use.extent, .stream = own_stream(), .launch = {}};
+    staging_.reserve(work, arena::alignment);
+    staging_.run(work);
+    finish(own_stream());
+  });
+}
+
+void cuda_device::upload(void* to, const void* from, std::size_t bytes) {
+  transfer({.host = static_cast<std::byte*>(const_cast<void*>(from)),
+            .use = {.extent = bytes, .per_index = 1},
+            .goes_in = true,
+            .resident = static_cast<std::byte*>(to)});
+}
+
+void cuda_device::download(void* to, const void* from, std::size_t bytes) {
+  transfer({.host = static_cast<std::byte*>(to),
+            .use = {.extent = bytes, .per_index = 1},
+            .comes_out = true,
+            .resident = static_cast<std::byte*>(const_cast<void*>(from))});
+}
+
+void cuda_device::order(cudaStream_t first, cudaStream_t then) const {
+  if (first == nullptr || then == nullptr || first == then) return;
+  check_cuda(cudaEventRecord(fence_, first));
+  check_cuda(cudaStreamWaitEvent(then, fence_));
+}
+
+void cuda_device::lend(stream_handle stream) {
+  locked([&] { order(own_stream(), stream); });
+}
+
+void cuda_device::reclaim(stream_handle stream) noexcept {
+  if (!gpu_usable(index_)) return;
+  try {
+    locked([&] { order(stream, own_stream()); });
+  } catch (const error&) {  // NOLINT(bugprone-empty-catch): a fault stays, and the next use of the vector throws it
+  }
+}
+
+std::size_t cuda_device::run(const gpu_call& call) {
+  return locked([&] {
+    launcher pieces(*this, call);
+    try {
+      pieces.reserve();
+    } catch (const gpu_refusal& refusal) {
+      if (refusal.outside_main) throw;
+      drop_caches();
+      pieces.reserve();
+    }
+    const origin& from = call.work.from;
+    const auto same = [&](const origin& other) { return other.line == from.line && other.file == from.file && other.name == from.name; };
+    if (unfinished_.size() < most_named_calls && std::none_of(unfinished_.begin(), unfinished_.end(), same)) unfinished_.push_back(from);
+    launched_ = true;
+    ++totals.calls;
+    return pieces.run();
+  });
+}
+
+std::vector<gpu_timing> cuda_device::take_timings() {
+  const std::scoped_lock lock(mutex_);
+  const primary_context::scope scope(context_);
+  return scope.intact() ? timers_.take_finished() : std::vector<gpu_timing>();
+}
+
+void cuda_device::finish(cudaStream_t stream) {
+  ++totals.waits;
+  check_cuda(cudaStreamSynchronize(stream));
+  if (stream == own_stream() && !unfenced_) unfinished_.clear();
+  if (mailbox_->fault.cause == nullptr) return;
+  check_cuda(cudaDeviceSynchronize());  // Until no kernel is still writing the report.
+  const fault_record report = std::exchange(mailbox_->fault, {});
+  fail_at(report.from, failure(report.cause));
+}
+
+void cuda_device::wait() {
+  if (!gpu_usable(index_)) return;
+  try {
+    locked([&] {
+      if (unfenced_) check_cuda(cudaDeviceSynchronize());
+      unfenced_ = false;
+      finish(own_stream());
+    });
+  } catch (const gpu_refusal&) {  // NOLINT(bugprone-empty-catch): the GPU is unusable, but no call of Yoke's failed
+  }
+}
+
+void cuda_device::trim() {
+  if (!gpu_usable(index_)) return;
+  locked([&] {
+    drop_caches();
+    finish(own_stream());
+    pool_.trim();
+  });
+}
+
+}  // namespace yoke::detail

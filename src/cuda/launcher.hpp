@@ -1,0 +1,42 @@
+// One call on one GPU: its rehearsal, its pieces and its results. Lives under the device's lock.
+#pragma once
+
+#include <vector>
+
+#include "cuda/device.hpp"
+
+namespace yoke::detail {
+
+class cuda_device::launcher {
+ public:
+  launcher(cuda_device& device, const gpu_call& call);
+
+  /// Loads the kernels and gets all memory. Changes none of the user's data.
+  void reserve();
+  /// Returns the elements appended.
+  std::size_t run();
+
+ private:
+  void add_streamed(std::size_t k);
+  void run_pieces();
+  void launch(std::size_t begin, std::size_t end, std::size_t appended);
+
+  struct mailed_result {
+    void* to;
+    const void* from;
+    std::size_t bytes;
+  };
+
+  cuda_device& device_;
+  const gpu_call& call_;
+  const job& work_;
+  piece part_;
+  pipeline pipeline_;
+  std::vector<streamed_array> arrays_;
+  std::vector<std::pair<std::size_t, std::size_t>> array_of_;  ///< (operand, array)
+  std::array<mailed_result, 4> mailed_;
+  std::size_t mailed_count_ = 0;
+  bool shares_memory_ = false;  ///< It uses memory whose reuse is ordered on Yoke's own stream.
+};
+
+}  // namespace yoke::detail

@@ -1,0 +1,205 @@
+#include "cuda/staging.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <chrono>
+#include <cstdlib>
+#include <utility>
+
+#include "cpu/threads.hpp"
+#include "gpu.hpp"
+#include "memory/intervals.hpp"
+#include "yoke/cpu/team.hpp"
+
+namespace yoke::detail {
+namespace {
+
+constexpr std::size_t mebibyte = std::size_t{1} << 20;
+std::size_t tune(const char* name, std::size_t otherwise) { const char* v = std::getenv(name); return v ? std::strtoul(v, nullptr, 10) : otherwise; }
+
+std::size_t bytes_per_index(const streamed_array& array) { return array.element * std::max<std::size_t>(array.use.per_index, 1); }
+
+/// Enough pieces to overlap, each long enough to hide its launches and to fill the GPU.
+std::size_t piece_bytes(std::size_t per_index, std::size_t n, std::size_t cap) {
+  constexpr std::size_t filling_indices = std::size_t{1} << 17;
+  const std::size_t overlapping = std::clamp(per_index * n / 8, mebibyte, tune("TUNE_PIECE", 8) * mebibyte);
+  return std::min({std::max(overlapping, per_index * filling_indices), 64 * mebibyte, cap / 12});
+}
+
+void order(cudaStream_t first, cudaEvent_t event, cudaStream_t then) {
+  if (first == then) return;
+  check_cuda(cudaEventRecord(event, first));
+  check_cuda(cudaStreamWaitEvent(then, event));
+}
+
+}  // namespace
+
+/// One run of a pipeline.
+class staging::pass {
+ public:
+  pass(const staging& buffers, const pipeline& work)
+      : buffers_(buffers),
+        work_(work),
+        pieces_(std::max<std::size_t>(divide_up(work.n, work.length), 1)),
+        up_(pieces_ == 1 ? work.stream : buffers.up_),
+        down_(pieces_ == 1 ? work.stream : buffers.down_) {}
+
+  void run() {
+    order(work_.stream, events(0).computed, up_);
+    const bool appends = work_.appended != nullptr;
+    for (std::size_t p = 0; p < pieces_ + 2; ++p) {
+      if (p < pieces_) upload(p);
+      // How much of a piece to download, and where the next appends, are known only once it has run.
+      if (appends && p >= 1 && p <= pieces_) {
+        check_cuda(cudaStreamSynchronize(work_.stream));
+        appended_[(p - 1) % slots] = {so_far_, *work_.appended};
+        so_far_ = *work_.appended;
+        download(p - 1);
+      }
+      if (p < pieces_) launch(p);
+      if (!appends && p < pieces_) download(p);
+      if (p >= 2) retire(p - 2);
+    }
+  }
+
+ private:
+  [[nodiscard]] const slot& events(std::size_t p) const { return buffers_.slots_[p % slots]; }
+  [[nodiscard]] interval indices(std::size_t p) const { return {p * work_.length, std::min(work_.n, (p + 1) * work_.length)}; }
+
+  /// The bytes of an array that piece `p` has.
+  [[nodiscard]] interval bytes(const streamed_array& array, std::size_t p) const {
+    const usage& use = array.use;
+    const std::size_t first = indices(p).begin * use.per_index;
+    const interval elements = use.mode == access::append
+                                  ? appended_[p % slots]
+                                  : interval{first - std::min(first, use.halo), indices(p).end * use.per_index + use.halo};
+    return {std::min(elements.begin, use.extent) * array.element, std::min(elements.end, use.extent) * array.element};
+  }
+
+  [[nodiscard]] std::byte* pinned(const streamed_array& array, std::size_t p) const {
+    return buffers_.pinned_ + p % slots * buffers_.slot_bytes_ + array.offset;
+  }
+  [[nodiscard]] std::byte* on_gpu(const streamed_array& array, std::size_t p) const {
+    return array.resident != nullptr ? array.resident + bytes(array, p).begin
+                                     : buffers_.on_gpu_.data() + p % slots * buffers_.slot_bytes_ + array.offset;
+  }
+
+  void upload(std::size_t p) const {
+    for (const streamed_array& array : work_.arrays) {
+      const interval part = bytes(array, p);
+      if (!array.goes_in || part.empty()) continue;
+      copy_bytes(pinned(array, p), array.host + part.begin, part.size(), tune("TUNE_NT_IN", 0) != 0);
+      check_cuda(cudaMemcpyAsync(on_gpu(array, p), pinned(array, p), part.size(), cudaMemcpyHostToDevice, up_));
+      totals.uploaded += part.size();
+    }
+  }
+
+  void launch(std::size_t p) {
+    order(up_, events(p).uploaded, work_.stream);
+    appended_[p % slots] = {so_far_, so_far_};
+    for (streamed_array& array : work_.arrays) array.origin = on_gpu(array, p) - bytes(array, p).begin;
+    if (work_.launch) work_.launch(indices(p).begin, indices(p).end, so_far_);
+    order(work_.stream, events(p).computed, down_);
+  }
+
+  void download(std::size_t p) const {
+    for (const streamed_array& array : work_.arrays) {
+      const interval part = bytes(array, p);
+      if (!array.comes_out || part.empty()) continue;
+      check_cuda(cudaMemcpyAsync(pinned(array, p), on_gpu(array, p), part.size(), cudaMemcpyDeviceToHost, down_));
+      totals.downloaded += part.size();
+    }
+    if (pieces_ > 1) check_cuda(cudaEventRecord(events(p).downloaded, down_));
+  }
+
+  void retire(std::size_t p) const {
+    check_cuda(pieces_ > 1 ? cudaEventSynchronize(events(p).downloaded) : cudaStreamSynchronize(down_));
+    for (const streamed_array& array : work_.arrays) {
+      const interval part = bytes(array, p);
+      const bool too_large_to_cache = array.use.extent * array.element > tune("TUNE_NT_OUT", 32) * mebibyte;
+      if (array.comes_out) copy_bytes(array.host + part.begin, pinned(array, p), part.size(), too_large_to_cache);
+    }
+  }
+
+  const staging& buffers_;
+  const pipeline& work_;
+  std::size_t pieces_;
+  cudaStream_t up_;
+  cudaStream_t down_;
+  std::size_t so_far_ = 0;
+  std::array<interval, slots> appended_{};
+};
+
+staging::staging(memory_pool& pool) : pool_(pool), on_gpu_(pool, false) {
+  for (cudaStream_t* stream : {&up_, &down_}) check_cuda(cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking));
+  for (slot& each : slots_) {
+    for (cudaEvent_t* event : {&each.uploaded, &each.computed, &each.downloaded}) {
+      check_cuda(cudaEventCreateWithFlags(event, cudaEventDisableTiming));
+    }
+  }
+}
+
+void staging::reserve(pipeline& work, std::size_t grain) {
+  std::size_t per_index = 0;
+  for (const streamed_array& array : work.arrays) per_index += bytes_per_index(array);
+  const std::size_t fitting = piece_bytes(per_index, work.n, pool_.cap()) / per_index / grain * grain;
+  work.length = std::min(std::max(fitting, grain), round_up(std::max<std::size_t>(work.n, 1), grain));
+  slot_bytes_ = 0;
+  bool passes_through = false;
+  for (streamed_array& array : work.arrays) {
+    array.offset = slot_bytes_;
+    const std::size_t most = work.length * bytes_per_index(array) + 2 * std::min(array.use.halo, array.use.extent) * array.element;
+    slot_bytes_ += round_up(std::min(most, array.use.extent * array.element + work.length * array.element), arena::alignment);
+    passes_through |= array.resident == nullptr;
+  }
+  const std::size_t bytes = slot_bytes_ * std::clamp<std::size_t>(divide_up(work.n, work.length), 1, slots);
+  if (passes_through) on_gpu_.ensure(bytes);
+  ensure_pinned(bytes);
+}
+
+void staging::run(const pipeline& work) {
+  try {
+    pass(*this, work).run();
+  } catch (...) {
+    // No copy may still be in flight when the buffers are next used.
+    for (cudaStream_t stream : {up_, work.stream, down_}) cudaStreamSynchronize(stream);
+    cudaGetLastError();
+    throw;
+  }
+}
+
+void staging::ensure_pinned(std::size_t bytes) {
+  if (bytes <= pinned_bytes_) return;
+  check_cuda(cudaFreeHost(std::exchange(pinned_, nullptr)));
+  pinned_bytes_ = 0;
+  // Pinning is slow, so it grows in large steps.
+  const std::size_t size = std::max(std::bit_ceil(bytes), 4 * mebibyte);
+  check_cuda(cudaMallocHost(reinterpret_cast<void**>(&pinned_), size));
+  pinned_bytes_ = size;
+}
+
+double staging::measure_link(cudaMemcpyKind direction) {
+  using clock = std::chrono::steady_clock;
+  const std::size_t bytes = std::min(4 * mebibyte, pool_.cap());
+  ensure_pinned(bytes);
+  on_gpu_.ensure(bytes);
+  const bool up = direction == cudaMemcpyHostToDevice;
+  double best = 0;
+  for (int round = 0; round < 3; ++round) {
+    check_cuda(cudaStreamSynchronize(own_stream()));
+    const clock::time_point start = clock::now();
+    check_cuda(cudaMemcpyAsync(up ? on_gpu_.data() : pinned_, up ? pinned_ : on_gpu_.data(), bytes, direction, own_stream()));
+    check_cuda(cudaStreamSynchronize(own_stream()));
+    best = std::max(best, static_cast<double>(bytes) / std::chrono::duration<double>(clock::now() - start).count());
+  }
+  on_gpu_.shrink();
+  return best;
+}
+
+void staging::release() noexcept {
+  on_gpu_.shrink();
+  if (cudaFreeHost(std::exchange(pinned_, nullptr)) != cudaSuccess) cudaGetLastError();
+  pinned_bytes_ = 0;
+}
+
+}  // namespace yoke::detail

@@ -1,0 +1,69 @@
+// A job's operands, made ready in the place that runs it.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "gpu.hpp"
+#include "memory/buffer.hpp"
+
+namespace yoke::detail {
+
+/// An operand's bytes: offsets in its vector, or else addresses.
+inline interval range_of(const operand& each) { return {each.where.at, each.where.at + each.bytes()}; }
+
+/// For an operand that is not a vector's.
+inline std::byte* memory_of(const operand& each) {
+  return reinterpret_cast<std::byte*>(each.where.at);  // NOLINT(performance-no-int-to-ptr): it was a pointer
+}
+
+/// Whether a host operand passes through a GPU in pieces, rather than going there whole.
+inline bool streams(const job& work, const operand& each) {
+  return work.size.grain != 0 && (each.use.per_index != 0 || each.use.mode == access::append);
+}
+
+/// Whether a host operand is a result small enough for a kernel to write straight to the host.
+inline bool is_mailed(const job& work, const operand& each) {
+  return each.use.mode == access::overwrite && !streams(work, each) && each.bytes() <= mailbox_bytes / 4;
+}
+
+/// Where an operand that is not a vector's lives.
+int home_of(const operand& each);
+
+class placed_operands {
+ public:
+  /// Reserves all memory, then moves what the call reads. Changes no contents.
+  placed_operands(const job& work, int place);
+  placed_operands(const placed_operands&) = delete;
+  placed_operands& operator=(const placed_operands&) = delete;
+  /// Without `commit`, takes the call to have failed part way.
+  ~placed_operands();
+
+  [[nodiscard]] std::span<void*> pointers() { return {pointers_.data(), operands_.size()}; }
+  [[nodiscard]] std::span<const binding> bindings() const { return {bindings_.data(), operands_.size()}; }
+
+  /// Records what the call wrote, and copies it back to memory of the user's that is elsewhere.
+  void commit(std::size_t appended);
+  /// The call wrote nothing.
+  void withdraw() { settled_ = true; }
+
+ private:
+  [[nodiscard]] bool same_start(std::size_t j, std::size_t k) const;
+  [[nodiscard]] bool shares_start(std::size_t k) const;
+  /// The buffer that stands for operand `k`, which is the user's memory in another place.
+  buffer* stand_in(std::size_t k, int home);
+  [[nodiscard]] interval bytes_in_buffer(std::size_t k, std::size_t elements) const;
+
+  std::span<const operand> operands_;
+  int place_;
+  bool settled_ = false;
+  std::array<void*, max_operands> pointers_;
+  std::array<binding, max_operands> bindings_;
+  std::array<buffer*, max_operands> buffers_;
+  std::vector<std::unique_ptr<buffer>> stand_ins_;
+};
+
+}  // namespace yoke::detail

@@ -1,0 +1,24 @@
+// Runs a job in one place.
+#pragma once
+
+#include <cstddef>
+
+#include "yoke/cpu/team.hpp"
+#include "yoke/detail/job.hpp"
+
+namespace yoke::detail {
+
+struct outcome {
+  std::size_t appended = 0;
+  double seconds = 0;  ///< On the CPU, the kernel's. On a GPU, the whole call's.
+};
+
+outcome run_on_cpu(const job& work, team& workers);
+
+/// Whether the caller waits for this job on a GPU.
+bool waits_for_gpu(const job& work);
+
+/// Throws `gpu_refusal`, with the user's data intact, if the GPU cannot take it.
+outcome run_on_gpu(const job& work, int place, bool timed);
+
+}  // namespace yoke::detail

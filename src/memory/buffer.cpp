@@ -1,0 +1,303 @@
+#include "memory/buffer.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <string>
+#include <unordered_set>
+
+#include "cpu/threads.hpp"
+#include "yoke/cpu/primitives.hpp"
+
+namespace yoke::detail {
+namespace {
+
+/// The buffers that have memory on a GPU. Never destroyed, since globals use it as they end.
+struct gpu_buffers {
+  std::mutex mutex;
+  std::unordered_set<buffer*> all;
+
+  static gpu_buffers& get() {
+    static auto* const only = new gpu_buffers;
+    return *only;
+  }
+};
+
+std::byte* allocate_in(int place, std::size_t bytes) {
+  return static_cast<std::byte*>(place == host_place ? allocate_host(bytes) : open_gpu(place).allocate(bytes));
+}
+
+/// The GPU that has the only copy of something.
+gpu_device& holder(int place) {
+  if (gpu_usable(place)) return open_gpu(place);
+  throw failure("a vector lost its only copy: " + gpu_problem(place));
+}
+
+}  // namespace
+
+buffer::buffer(int place, void* memory, std::size_t bytes) : size_(bytes) {
+  replicas_.push_back({place, static_cast<std::byte*>(memory), bytes, false, {}});
+  replicas_.back().current.add({0, bytes});
+}
+
+buffer::~buffer() {
+  if (listed_) {
+    const std::scoped_lock lock(gpu_buffers::get().mutex);
+    gpu_buffers::get().all.erase(this);
+  }
+  for (const replica& copy : replicas_) release(copy);
+}
+
+void buffer::release(const replica& copy) noexcept {
+  if (!copy.owned) return;
+  if (copy.place == host_place) {
+    std::free(copy.data);
+  } else {
+    opened_gpu(copy.place)->release(copy.data, copy.capacity);
+  }
+}
+
+/// Destructors of globals may run after CUDA has gone, so what only a GPU holds is brought home before.
+void buffer::rescue_all() {
+  std::vector<std::shared_ptr<buffer>> alive;
+  {
+    const std::scoped_lock lock(gpu_buffers::get().mutex);
+    for (buffer* listed : gpu_buffers::get().all) alive.push_back(listed->weak_from_this().lock());
+  }
+  for (const std::shared_ptr<buffer>& each : alive) {
+    try {
+      if (each && each->bytes_to_move(host_place, {0, each->size_}) != 0) each->fetch(host_place, {0, each->size_});
+    } catch (const error&) {  // NOLINT(bugprone-empty-catch): it is thrown again if the vector is used
+    }
+  }
+}
+
+const buffer::replica* buffer::find(int place) const {
+  const auto found = std::find_if(replicas_.begin(), replicas_.end(), [&](const replica& r) { return r.place == place; });
+  return found == replicas_.end() ? nullptr : &*found;
+}
+
+buffer::replica& buffer::replica_in(int place) {
+  if (const replica* found = find(place)) return replicas_[static_cast<std::size_t>(found - replicas_.data())];
+  replicas_.reserve(replicas_.size() + 1);
+  replicas_.push_back({place, allocate_in(place, size_), size_, true, {}});
+  if (place != host_place && !listed_ && !weak_from_this().expired()) {
+    [[maybe_unused]] static const int registered = std::atexit(rescue_all);  // After CUDA's own, so it runs before.
+    const std::scoped_lock lock(gpu_buffers::get().mutex);
+    gpu_buffers::get().all.insert(this);
+    listed_ = true;
+  }
+  return replicas_.back();
+}
+
+void buffer::note_change() {
+  const replica* host = find(host_place);
+  const bool only = std::all_of(replicas_.begin(), replicas_.end(), [&](const replica& r) { return &r == host || r.current.empty(); });
+  const bool idle = host != nullptr && only && guards_.empty() && zeros_.empty() && host->current.contains({0, size_});
+  idle_.store(idle ? host->data : nullptr, std::memory_order_release);
+}
+
+void buffer::check_locked(const interval& range, bool write) const {
+  if (range.end > size_) fail("a subspan or view reaches past the end of its vector, which has shrunk");
+  for (const guard& held : guards_) {
+    if ((write || held.write) && !held.range.within(range).empty()) {
+      fail(held.write ? "a vector is in use while a guard from its write() lives"
+                      : "a vector is changed while a guard from its read() lives");
+    }
+  }
+}
+
+void buffer::check_access(const interval& range, bool write) const {
+  const std::scoped_lock lock(mutex_);
+  check_locked(range, write);
+}
+
+std::size_t buffer::bytes_to_move(int place, const interval& range) const {
+  const std::scoped_lock lock(mutex_);
+  const replica* here = find(place);
+  if (here != nullptr && here->current.contains(range)) return 0;
+  std::size_t most = 0;
+  for (const replica& other : replicas_) {
+    std::size_t bytes = 0;
+    other.current.for_each_within(range, [&](const interval& part) {
+      bytes += part.size();
+      if (here != nullptr) here->current.for_each_within(part, [&](const interval& both) { bytes -= both.size(); });
+    });
+    most = std::max(most, bytes);
+  }
+  return most;
+}
+
+int buffer::gpu_with(const interval& range) const {
+  const std::scoped_lock lock(mutex_);
+  int place = host_place;
+  for (const replica& copy : replicas_) {
+    copy.current.for_each_within(range, [&](const interval& /*part*/) { place = std::max(place, copy.place); });
+  }
+  return place;
+}
+
+std::byte* buffer::reserve(int place) {
+  const std::scoped_lock lock(mutex_);
+  return replica_in(place).data;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): from one GPU to another, through the host
+void buffer::fetch_locked(int place, const interval& range) {
+  if (replica_in(place).current.contains(range)) return;
+  std::byte* const to = replica_in(place).data;
+  intervals missing;
+  missing.add(range);
+  for (const interval& part : replica_in(place).current) missing.remove(part);
+  // Parts are noted one by one, so that a failure leaves what was fetched before it.
+  const auto take_from = [&](const intervals& source, const auto& transfer) {
+    std::vector<interval> parts;
+    for (const interval& wanted : missing) source.for_each_within(wanted, [&](const interval& part) { parts.push_back(part); });
+    for (const interval& part : parts) {
+      transfer(part);
+      missing.remove(part);
+      replica_in(place).current.add(part);
+    }
+  };
+  idle_.store(nullptr, std::memory_order_relaxed);
+  take_from(zeros_, [&](const interval& part) {
+    constexpr std::byte zero{};
+    if (place != host_place) return open_gpu(place).zero(to + part.begin, part.size());
+    fill_bytes(to + part.begin, part.size(), &zero, 1);
+  });
+  for (std::size_t k = 0; k < replicas_.size(); ++k) {  // NOLINT(modernize-loop-convert): it may grow
+    const int from = replicas_[k].place;
+    take_from(replicas_[k].current, [&](const interval& part) {  // NOLINT(misc-no-recursion)
+      regret = 0;
+      if (place == host_place) return holder(from).download(to + part.begin, replicas_[k].data + part.begin, part.size());
+      fetch_locked(host_place, part);
+      open_gpu(place).upload(to + part.begin, replica_in(host_place).data + part.begin, part.size());
+    });
+  }
+  replica_in(place).current.add(range);
+  if (place == host_place) zeros_.remove(range);
+  note_change();
+}
+
+std::byte* buffer::fetch(int place, const interval& range) {
+  const std::scoped_lock lock(mutex_);
+  fetch_locked(place, range);
+  return replica_in(place).data;
+}
+
+void buffer::keep_only(int place, const interval& range) {
+  zeros_.remove(range);
+  for (replica& copy : replicas_) {
+    if (copy.place != place) copy.current.remove(range);
+  }
+}
+
+void buffer::wrote(int place, const interval& range) {
+  const std::scoped_lock lock(mutex_);
+  replica_in(place).current.add(range);
+  keep_only(place, range);
+  note_change();
+}
+
+void buffer::may_have_written(int place, const interval& range) {
+  const std::scoped_lock lock(mutex_);
+  if (const replica* here = find(place)) here->current.for_each_within(range, [&](const interval& part) { keep_only(place, part); });
+  note_change();
+}
+
+std::size_t buffer::add_guard(const interval& range, bool write) {
+  const std::scoped_lock lock(mutex_);
+  check_locked(range, write);
+  guards_.push_back({++tickets_, range, write});
+  regret = 0;
+  note_change();
+  return tickets_;
+}
+
+void buffer::remove_guard(std::size_t ticket) noexcept {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(guards_, [ticket](const guard& held) { return held.ticket == ticket; });
+  note_change();
+}
+
+void buffer::copy_current(int place, std::byte* to) {
+  const replica& from = replica_in(place);
+  for (const interval& part : from.current) {
+    if (place == host_place) {
+      copy_bytes(to + part.begin, from.data + part.begin, part.size());
+    } else {
+      holder(place).copy(to + part.begin, from.data + part.begin, part.size());
+    }
+  }
+}
+
+/// Gives the copy in `place` room for `bytes`; or drops it, if it has nothing current or its GPU has no room.
+void buffer::regrow(int place, std::size_t bytes) {
+  if (replica_in(place).capacity >= bytes) return;
+  if (!replica_in(place).current.empty()) {
+    try {
+      const std::size_t capacity = std::max(bytes, replica_in(place).capacity / 2 * 3);
+      replica grown{place, allocate_in(place, capacity), capacity, true, replica_in(place).current};
+      const std::unique_ptr<replica, void (*)(replica*)> loser(&grown, [](replica* copy) { release(*copy); });
+      copy_current(place, grown.data);
+      return std::swap(grown, replica_in(place));
+    } catch (const gpu_refusal&) {
+      for (const interval& part : intervals(replica_in(place).current)) fetch_locked(host_place, part);
+    }
+  }
+  release(replica_in(place));
+  std::erase_if(replicas_, [place](const replica& copy) { return copy.place == place; });
+}
+
+void buffer::resize(std::size_t bytes, const void* value, std::size_t element) {
+  const std::scoped_lock lock(mutex_);
+  if (!guards_.empty()) fail("a vector is resized while a guard on it lives");
+  idle_.store(nullptr, std::memory_order_relaxed);
+  // The host is last, since it takes what a full GPU cannot keep.
+  for (std::size_t k = replicas_.size(); k-- > 0;) {
+    if (replicas_[k].place != host_place) regrow(replicas_[k].place, bytes);
+  }
+  if (find(host_place) != nullptr) regrow(host_place, bytes);
+
+  const interval added{size_, bytes};
+  const auto* const pattern = static_cast<const std::byte*>(value);
+  if (added.empty()) {
+    keep_only(host_place - 1, {bytes, size_});  // In no place.
+  } else if (pattern != nullptr && std::count(pattern, pattern + element, std::byte{}) == static_cast<std::ptrdiff_t>(element)) {
+    zeros_.add(added);
+  } else if (pattern != nullptr) {
+    if (find(host_place) == nullptr) replicas_.push_back({host_place, allocate_in(host_place, bytes), bytes, true, {}});
+    fill_bytes(replica_in(host_place).data + added.begin, added.size(), value, element);
+    replica_in(host_place).current.add(added);
+  }
+  size_ = bytes;
+  note_change();
+}
+
+std::shared_ptr<buffer> buffer::clone() {
+  const std::scoped_lock lock(mutex_);
+  check_locked({0, size_}, false);
+  auto copy = std::make_shared<buffer>();
+  copy->size_ = size_;
+  copy->zeros_ = zeros_;
+  const auto copy_in = [&](int place) {
+    copy_current(place, copy->replica_in(place).data);
+    copy->replica_in(place).current = replica_in(place).current;
+  };
+  // What the host has too is not worth a GPU's memory, nor what a full GPU has.
+  for (std::size_t k = 0; k < replicas_.size(); ++k) {  // NOLINT(modernize-loop-convert): it may grow
+    const int place = replicas_[k].place;
+    const intervals current = replicas_[k].current;
+    const replica* host = find(host_place);
+    if (std::all_of(current.begin(), current.end(), [&](const interval& part) { return host != nullptr && host->current.contains(part); })) continue;
+    try {
+      copy_in(place);
+    } catch (const gpu_refusal&) {
+      for (const interval& part : current) fetch_locked(host_place, part);
+    }
+  }
+  if (const replica* host = find(host_place); host != nullptr && !host->current.empty()) copy_in(host_place);
+  copy->note_change();
+  return copy;
+}
+
+}  // namespace yoke::detail

@@ -1,0 +1,96 @@
+// The bytes of a yoke::vector: a copy in each place that has used them, and which parts of each are current.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "gpu.hpp"
+#include "memory/intervals.hpp"
+
+namespace yoke::detail {
+
+/// A part that is current nowhere is indeterminate. Every member is safe from any thread.
+class buffer : public std::enable_shared_from_this<buffer> {
+ public:
+  buffer() = default;
+  /// Stands for the user's memory in `place`, so that a call elsewhere can treat it as a vector.
+  buffer(int place, void* memory, std::size_t bytes);
+  buffer(const buffer&) = delete;
+  buffer& operator=(const buffer&) = delete;
+  ~buffer();
+
+  /// The host's copy, if that is the only one and `end` is inside it and no guard lives; else null. Takes no lock.
+  [[nodiscard]] std::byte* idle_on_host(std::size_t end) const {
+    std::byte* const data = idle_.load(std::memory_order_acquire);
+    return end <= size_ ? data : nullptr;
+  }
+
+  /// Throws if `range` is outside the buffer or conflicts with a guard.
+  void check_access(const interval& range, bool write) const;
+
+  /// Bytes of `range` that would have to cross a link to be current in `place`.
+  [[nodiscard]] std::size_t bytes_to_move(int place, const interval& range) const;
+  /// A GPU where some of `range` is current, or `host_place`.
+  [[nodiscard]] int gpu_with(const interval& range) const;
+
+  /// The start of the copy in `place`, which it allocates if need be.
+  std::byte* reserve(int place);
+  /// `reserve`, and makes `range` current there.
+  std::byte* fetch(int place, const interval& range);
+  /// `range` is now current in `place` alone.
+  void wrote(int place, const interval& range);
+  /// A call that failed may have written any of `range` in `place`.
+  void may_have_written(int place, const interval& range);
+
+  /// Returns a ticket for `remove_guard`. Throws as `check_access` does.
+  std::size_t add_guard(const interval& range, bool write);
+  void remove_guard(std::size_t ticket) noexcept;
+
+  /// New elements are copies of `*value`, or indeterminate if that is null.
+  void resize(std::size_t bytes, const void* value, std::size_t element);
+  [[nodiscard]] std::shared_ptr<buffer> clone();
+
+  /// Seconds that calls have lost by leaving it where it is. A move, or a user's guard, resets that.
+  std::atomic<double> regret{0};
+
+ private:
+  struct replica {
+    int place;
+    std::byte* data;
+    std::size_t capacity;
+    bool owned;
+    intervals current;
+  };
+  struct guard {
+    std::size_t ticket;
+    interval range;
+    bool write;
+  };
+
+  // These need the lock.
+  [[nodiscard]] const replica* find(int place) const;
+  replica& replica_in(int place);
+  void check_locked(const interval& range, bool write) const;
+  void fetch_locked(int place, const interval& range);
+  void keep_only(int place, const interval& range);
+  void copy_current(int place, std::byte* to);
+  void regrow(int place, std::size_t bytes);
+  void note_change();
+
+  static void rescue_all();
+  static void release(const replica& copy) noexcept;
+
+  mutable std::mutex mutex_;
+  std::size_t size_ = 0;
+  std::vector<replica> replicas_;
+  intervals zeros_;  ///< Known to be zero, so any place can make them current by itself.
+  std::vector<guard> guards_;
+  std::size_t tickets_ = 0;
+  bool listed_ = false;
+  std::atomic<std::byte*> idle_{nullptr};
+};
+
+}  // namespace yoke::detail
