@@ -1,0 +1,11 @@
+set(examples frequent kmeans conjugate_gradients molecular_dynamics)
+foreach(name IN LISTS examples)
+  yoke_program(yoke_${name} ${name}.cpp)
+  yoke_install_program(yoke_${name})
+endforeach()
+
+if(YOKE_CUDA AND TARGET CUDA::cufft)
+  yoke_program(yoke_fft_filter fft_filter.cu)
+  target_link_libraries(yoke_fft_filter PRIVATE CUDA::cufft)
+  yoke_install_program(yoke_fft_filter)
+endif()

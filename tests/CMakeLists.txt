@@ -5,6 +5,11 @@
 find_package(GTest 1.12 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
+# Users are promised vector code at -O2, which also compiles faster.
+foreach(language CXX CUDA)
+  string(REPLACE -O3 -O2 CMAKE_${language}_FLAGS_RELEASE "${CMAKE_${language}_FLAGS_RELEASE}")
+endforeach()
+
 add_library(yoke_test_main STATIC main.cpp)
 target_link_libraries(yoke_test_main PUBLIC GTest::gtest)
 yoke_warnings(yoke_test_main)

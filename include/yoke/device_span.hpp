@@ -19,7 +19,9 @@ class device_span {
 
   constexpr device_span() = default;
   constexpr device_span(T* data, std::size_t size) : data_(data), size_(size) {}
-  constexpr operator device_span<const T>() const { return {data_, size_}; }
+  template <class Mutable>
+    requires std::is_same_v<const Mutable, T>
+  constexpr device_span(const device_span<Mutable>& other) : data_(other.data()), size_(other.size()) {}
 
   [[nodiscard]] constexpr T* data() const { return data_; }
   [[nodiscard]] constexpr std::size_t size() const { return size_; }

@@ -27,9 +27,12 @@ struct for_each_body {
   }
 };
 
+template <class In>
+using copy_result = std::conditional_t<view_t<In>::is_sparse, std::size_t, void>;
+
 struct copy_body {
   template <class Call, range In, output_range Out>
-  static auto run(const Call& call, In& in, Out& out) {
+  static copy_result<In> run(const Call& call, In& in, Out& out) {
     const auto from = detail::as_view(in);
     const auto to = detail::as_view(out);
     if constexpr (view_t<In>::is_sparse) {
@@ -44,7 +47,7 @@ struct copy_body {
 
 struct transform_body {
   template <class Call, range In, output_range Out, class F>
-  static auto run(const Call& call, In& in, Out& out, const F& f) {
+  static copy_result<In> run(const Call& call, In& in, Out& out, const F& f) {
     const auto results = in | views::transform(f);
     return copy_body::run(call, results, out);
   }

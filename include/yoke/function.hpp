@@ -153,17 +153,11 @@ auto portable(const F& f) {
 
 }  // namespace yoke
 
-#if defined(__clang__) && !defined(__CUDACC__)
-#define YOKE_DETAIL_HOST_LAMBDA [=] __attribute__((always_inline))
-#else
-#define YOKE_DETAIL_HOST_LAMBDA [=]
-#endif
-
 // The outer lambda is only a scope in which `std` holds vector maths.
 #define YOKE_DETAIL_HOST_HALF(...)                       \
   [&] {                                                  \
     namespace std = ::yoke::detail::vector_std;          \
-    return YOKE_DETAIL_HOST_LAMBDA __VA_ARGS__;          \
+    return [=] __VA_ARGS__;          \
   }()
 
 /// YOKE_FN((args) { body }): a function that captures by value and can run on any device.

@@ -54,7 +54,7 @@ struct reduce_into_body {
 
 struct reduce_body {
   template <class Call, range In, class Init = value_t<In>, class Op = plus>
-  static auto run(const Call& call, In& in, const Init& init = {}, const Op& op = {}) {
+  static reduce_accumulator_t<value_t<In>, Init> run(const Call& call, In& in, const Init& init = {}, const Op& op = {}) {
     using accumulator = reduce_accumulator_t<value_t<In>, Init>;
     auto total = static_cast<accumulator>(init);
     const leaf<accumulator> out(&total, 1);

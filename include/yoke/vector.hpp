@@ -72,7 +72,9 @@ class subvector {
 
   subvector() = default;
   explicit subvector(const detail::leaf<T>& part) : part_(part) {}
-  operator subvector<const T>() const { return subvector<const T>({part_.where, part_.count}); }
+  template <class Mutable>
+    requires std::is_same_v<const Mutable, T>
+  subvector(const subvector<Mutable>& other) : part_(other.elements().where, other.size()) {}
 
   [[nodiscard]] std::size_t size() const { return part_.count; }
   [[nodiscard]] bool empty() const { return part_.count == 0; }

@@ -169,7 +169,7 @@ struct zip_view : view_base {
   [[nodiscard]] std::size_t size() const { return count; }
 
   [[nodiscard]] auto part(std::size_t offset, std::size_t n) const
-    requires(requires(Column c) { c.part(0, 0); } && ...)
+    requires(has_parts<Column> && ...)
   {
     return columns.apply([&](const auto&... column) {
       return zip_view<decltype(column.part(offset, n))...>{{}, {column.part(offset, n)...}, n};

@@ -33,7 +33,7 @@ class trial {
     }
     reading.operands = sources;
     placed_operands contents(reading, host_place);
-    for (std::size_t k = 0; k < operands_.size(); ++k) operands_[k].where = {nullptr, copy_for(original.operands, k, poison), false};
+    for (std::size_t k = 0; k < operands_.size(); ++k) operands_[k] = {{nullptr, copy_for(original.operands, k, poison), false}, operands_[k].type, operands_[k].use};
     for (std::size_t k = 0; k < operands_.size(); ++k) {
       if (sources[k].bytes() != 0) std::memcpy(memory_of(operands_[k]), contents.pointers()[k], sources[k].bytes());
     }

@@ -63,7 +63,7 @@ std::size_t run_planned(const job& work) {
 /// The GPU that holds some of the job's data, or `host_place`.
 int gpu_with_data(const job& work) {
   for (const operand& each : work.operands) {
-    const int place = each.where.owner != nullptr ? each.where.owner->gpu_with(range_of(each)) : home_of(each);
+    const int place = each.where.owner != nullptr ? each.where.owner->gpu_with(range_of(each)) : each.home;
     if (place != host_place) return place;
   }
   return work.device_pointers && gpu_count() != 0 ? current_gpu() : host_place;
@@ -80,7 +80,8 @@ bool needs_gpu(const job& work) {
 std::size_t execute(const job& work) {
   vector_kernels_in_use();
   check_overlap(work.operands);
-  for (const operand& each : work.operands) {
+  for (operand& each : work.operands) {
+    if (each.where.on_gpu && each.bytes() != 0) each.home = gpu_holding(memory_of(each));
     if (each.where.owner != nullptr) each.where.owner->check_access(range_of(each), each.written());
   }
   const bool forced = !exiting() && needs_gpu(work);

@@ -94,7 +94,7 @@ void offers::add(int place) {
   double streamed_down = 0;
   for (const operand& each : work_.operands) {
     if (each.where.owner != nullptr || each.bytes() == 0) continue;
-    const int home = home_of(each);
+    const int home = each.home;
     if (home == place || (home == host_place && is_mailed(work_, each))) continue;
     const double in = each.needs_contents() ? static_cast<double>(each.bytes()) : 0;
     const double out = each.written() ? static_cast<double>(each.bytes()) / (each.use.mode == access::append ? 2 : 1) : 0;

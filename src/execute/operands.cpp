@@ -42,10 +42,6 @@ bool ready_on_host(std::span<const operand> operands, void** pointers) {
   return true;
 }
 
-int home_of(const operand& each) {
-  return each.where.on_gpu && each.bytes() != 0 ? gpu_holding(memory_of(each)) : host_place;
-}
-
 placed_operands::placed_operands(const job& work, int place) : operands_(work.operands), place_(place) {
   std::size_t mailed = 0;
   for (std::size_t k = 0; k < operands_.size(); ++k) {
@@ -54,7 +50,7 @@ placed_operands::placed_operands(const job& work, int place) : operands_(work.op
     buffers_[k] = each.bytes() == 0 ? nullptr : each.where.owner;
     pointers_[k] = each.where.owner == nullptr ? memory_of(each) : nullptr;
     if (each.where.owner == nullptr && each.bytes() != 0) {
-      const int home = home_of(each);
+      const int home = each.home;
       if (home == place) continue;
       if (home == host_place && streams(work, each)) {
         bindings_[k] = binding::streamed;
@@ -88,7 +84,7 @@ void placed_operands::commit(std::size_t appended) {
     if (buffers_[k] == nullptr || !each.written()) continue;
     const interval range = bytes_in_buffer(k, each.use.mode == access::append ? std::min(appended, each.use.extent) : each.use.extent);
     buffers_[k]->wrote(place_, range);
-    if (each.where.owner == nullptr) buffers_[k]->fetch(home_of(each), range);
+    if (each.where.owner == nullptr) buffers_[k]->fetch(each.home, range);
   }
 }
 

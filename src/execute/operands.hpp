@@ -30,9 +30,6 @@ inline bool is_mailed(const job& work, const operand& each) {
   return each.use.mode == access::overwrite && !streams(work, each) && each.bytes() <= mailbox_bytes / 4;
 }
 
-/// Where an operand that is not a vector's lives.
-int home_of(const operand& each);
-
 class placed_operands {
  public:
   /// Reserves all memory, then moves what the call reads. Changes no contents.

@@ -6,8 +6,7 @@
 #include <cstdint>
 #include <exception>
 
-// For a lambda or function under `on_widest_vectors`, since clang flattens only one level.
-#define YOKE_DETAIL_FLAT __attribute__((always_inline))
+#include "yoke/detail/config.hpp"
 
 #ifdef __clang__
 #pragma clang diagnostic push
@@ -54,10 +53,14 @@ auto on_widest_vectors(const Kernel& kernel) {
 }
 
 /// `total = step(total, i)` over [begin, end), for an integer `total`.
-// An exception that leaves an `omp simd` loop ends the program, so it is caught inside. Where `step` cannot throw, the
-// handler is compiled away.
 template <class T, class Step>
 inline YOKE_DETAIL_FLAT T vector_fold(std::size_t begin, std::size_t end, T total, const Step& step) {
+#ifdef __clang__
+#pragma clang loop vectorize(assume_safety)
+  for (std::size_t i = begin; i < end; ++i) total = step(total, i);
+#else
+  // An exception that leaves an `omp simd` loop ends the program, so it is caught inside. Where `step` cannot throw,
+  // the handler is compiled away.
   std::exception_ptr thrown;
   bool failed = false;
 #pragma omp simd
@@ -70,6 +73,7 @@ inline YOKE_DETAIL_FLAT T vector_fold(std::size_t begin, std::size_t end, T tota
     }
   }
   if (failed) std::rethrow_exception(thrown);
+#endif
   return total;
 }
 

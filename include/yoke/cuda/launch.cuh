@@ -31,6 +31,8 @@ struct grid_shape {
 };
 
 /// Queues a kernel. In a rehearsal, throws if the GPU cannot load it.
+// nvcc's launch stubs spell a kernel's template arguments as they were first written, and a view's member type would
+// drag in a host lambda. So element types reach kernels inside a class template, or by deduction.
 template <class... Parameter>
 void launch(const piece& part, void (*code)(Parameter...), grid_shape grid, std::type_identity_t<Parameter>... arguments) {
   const void* const entry = reinterpret_cast<const void*>(code);
@@ -91,7 +93,7 @@ __device__ __forceinline__ T from_lane(const T& x, unsigned lane) {
 /// `Count` elements of shared memory, with no constructor run. `Name` tells two arrays of one type apart.
 template <class T, int Count, int Name = 0>
 __device__ __forceinline__ T* shared_array() {
-  __shared__ alignas(T) unsigned char bytes[sizeof(T) * Count];
+  alignas(T) __shared__ unsigned char bytes[sizeof(T) * Count];
   return reinterpret_cast<T*>(bytes);
 }
 

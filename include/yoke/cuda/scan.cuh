@@ -39,6 +39,7 @@ struct join_stretches {
 
 template <class A, class Values>
 struct scan_tile {
+  using element = A;
   static constexpr unsigned threads = tile_threads<A>;
   // Odd, so that threads walking their own elements in shared memory use different banks.
   static constexpr unsigned items =
@@ -92,16 +93,16 @@ __device__ __forceinline__ stretch<A> scan_threads(stretch<A> own, const Join& j
 
 // A warp loads its elements in rows, and turns them through shared memory so that each thread walks consecutive ones.
 // An element looks at the key after it, not the one before, which an in-place call may have overwritten.
-template <class A, class Keys, class Equal, class Values, class Op, class Init, class Sink>
-__global__ void __launch_bounds__(scan_tile<A, Values>::threads)
-    scan_kernel(scan_span<A> span, look_back<stretch<A>> tiles, Keys keys, Equal equal, Values values, Op op, Init init,
+template <class Tile, class Keys, class Equal, class Values, class Op, class Init, class Sink>
+__global__ void __launch_bounds__(Tile::threads)
+    scan_kernel(scan_span<typename Tile::element> span, look_back<stretch<typename Tile::element>> tiles, Keys keys, Equal equal, Values values, Op op, Init init,
                 Sink sink) {
-  using tile = scan_tile<A, Values>;
-  constexpr unsigned items = tile::items;
+  using A = typename Tile::element;
+  constexpr unsigned items = Tile::items;
   const unsigned lane = lane_index();
-  const std::size_t first = span.begin + std::size_t{blockIdx.x} * tile::size + warp_index() * warp_size * items;
+  const std::size_t first = span.begin + std::size_t{blockIdx.x} * Tile::size + warp_index() * warp_size * items;
   const unsigned count = first < span.end ? min(static_cast<unsigned>(span.end - first), warp_size * items) : 0;
-  A* const turned = shared_array<A, tile::size>() + warp_index() * warp_size * items;
+  A* const turned = shared_array<A, Tile::size>() + warp_index() * warp_size * items;
 
   raw<A> held[items];
   unsigned row_ends = 0;  // Bit k: this lane's element of row k ends a run.
@@ -142,7 +143,7 @@ __global__ void __launch_bounds__(scan_tile<A, Values>::threads)
   for (unsigned k = 0; k < items; ++k) {
     if (k < owned) walked.extend(op, own[k], (ends >> k & 1) != 0);
   }
-  walked = on_gpu::scan_threads<tile::threads>(walked, join_stretches<A, Op>{op}, span, tiles);
+  walked = on_gpu::scan_threads<Tile::threads>(walked, join_stretches<A, Op>{op}, span, tiles);
   unsigned runs_before = on_gpu::from_lane(walked.runs(), 0);
 #pragma unroll
   for (unsigned k = 0; k < items; ++k) {
@@ -167,7 +168,7 @@ __global__ void __launch_bounds__(scan_tile<A, Values>::threads)
     }
   }
   if constexpr (Sink::packs) {
-    if (blockIdx.x == gridDim.x - 1 && threadIdx.x == tile::threads - 1) sink.finish(runs_before);
+    if (blockIdx.x == gridDim.x - 1 && threadIdx.x == Tile::threads - 1) sink.finish(runs_before);
   }
 }
 
@@ -178,7 +179,7 @@ void scan_piece(piece& part, const Keys& keys, const Equal& equal, const Values&
   auto* const carries = part.scratch.take<stretch<A>>(2);
   const scan_span<A> span{part.begin, part.end, part.total, part.number == 0 ? nullptr : carries + (part.number + 1) % 2,
                           carries + part.number % 2};
-  on_gpu::launch(part, scan_kernel<A, Keys, Equal, Values, Op, Init, Sink>,
+  on_gpu::launch(part, scan_kernel<tile, Keys, Equal, Values, Op, Init, Sink>,
                  {divide_up(part.length(), tile::size), tile::threads}, span,
                  look_back<stretch<A>>(part, divide_up(part.longest, tile::size)), keys, equal, values, op, init, sink);
 }

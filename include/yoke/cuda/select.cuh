@@ -9,7 +9,12 @@ namespace yoke::detail::on_gpu {
 inline namespace with_nvcc {
 
 template <class T>
-inline constexpr unsigned select_items = std::clamp<unsigned>(YOKE_TUNE_SELECT / sizeof(T), 1, 32);
+struct select_tile {
+  using element = T;
+  static constexpr unsigned threads = tile_threads<T>;
+  static constexpr unsigned items = std::clamp<unsigned>(YOKE_TUNE_SELECT / sizeof(T), 1, 32);
+  static constexpr unsigned size = threads * items;
+};
 
 struct select_span {
   std::size_t begin;
@@ -19,15 +24,16 @@ struct select_span {
   std::size_t* count;
 };
 
-template <class T, class In, class Out>
-__global__ void __launch_bounds__(tile_threads<T>) select_kernel(select_span span, look_back<unsigned> tiles, In in, Out out) {
-  constexpr unsigned items = select_items<T>;
-  constexpr unsigned warps = tile_threads<T> / warp_size;
+template <class Tile, class In, class Out>
+__global__ void __launch_bounds__(Tile::threads) select_kernel(select_span span, look_back<unsigned> tiles, In in, Out out) {
+  using T = typename Tile::element;
+  constexpr unsigned items = Tile::items;
+  constexpr unsigned warps = Tile::threads / warp_size;
   const unsigned lane = lane_index();
   const std::size_t first = span.begin + (std::size_t{blockIdx.x} * warps + warp_index()) * warp_size * items + lane;
 
   // Each warp packs its own elements in shared memory, so that they leave in whole rows.
-  T* const packed = shared_array<T, tile_threads<T> * items>() + warp_index() * warp_size * items;
+  T* const packed = shared_array<T, Tile::size>() + warp_index() * warp_size * items;
   raw<T> held[items];
   unsigned kept = 0;
   const auto load = [&](auto whole) {
@@ -81,10 +87,10 @@ template <class T>
 struct select : kernel {
   template <class In, class Out>
   static void run(piece& part, const In& in, const Out& out, std::size_t capacity) {
-    constexpr std::size_t tile = std::size_t{tile_threads<T>} * select_items<T>;
-    on_gpu::launch(part, select_kernel<T, In, Out>, {divide_up(part.length(), tile), tile_threads<T>},
+    using tile = select_tile<T>;
+    on_gpu::launch(part, select_kernel<tile, In, Out>, {divide_up(part.length(), tile::size), tile::threads},
                    select_span{part.begin, part.end, part.appended, capacity, part.count},
-                   look_back<unsigned>(part, divide_up(part.longest, tile)), in, out);
+                   look_back<unsigned>(part, divide_up(part.longest, tile::size)), in, out);
   }
 };
 

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -106,6 +105,29 @@ auto operands_in(const Argument&... arguments) {
   return operands;
 }
 
+// Kernels are run by constructors, since only braces bind their arguments in order.
+template <class Kernel>
+struct cpu_run {
+  std::size_t appended = 0;
+
+  template <class... A>
+  explicit cpu_run(const A&... a) {
+    if constexpr (std::is_void_v<decltype(Kernel::run(a...))>) {
+      Kernel::run(a...);
+    } else {
+      appended = Kernel::run(a...);
+    }
+  }
+};
+
+template <class Kernel>
+struct gpu_run {
+  template <class... A>
+  explicit gpu_run(piece& part, const A&... a) {
+    Kernel::run(part, a...);
+  }
+};
+
 /// The file and line of the expression that default-constructs it.
 struct location {
   const char* file;
@@ -128,31 +150,20 @@ struct typed_job {
   static inline site timings;
 
   std::size_t n;
-  std::tuple<const Argument&...> arguments;
-
-  template <class Binder, class Run>
-  auto bound(Binder from, Run run) const {
-    // Braces bind the arguments in order.
-    return std::apply([&](const Argument&... a) { return std::apply(run, std::tuple<decltype(a.bind(from))...>{a.bind(from)...}); },
-                      arguments);
-  }
+  tuple<const Argument&...> arguments;
 
   static std::size_t on_cpu(const void* erased, void* const* pointers, team& workers) {
     const auto& self = *static_cast<const typed_job*>(erased);
-    const crew<can.self_contained> typed{workers};
-    return self.bound(binder<false>{pointers}, [&](const auto&... a) -> std::size_t {
-      if constexpr (std::is_void_v<decltype(Kernels::cpu::run(typed, self.n, a...))>) {
-        Kernels::cpu::run(typed, self.n, a...);
-        return 0;
-      } else {
-        return Kernels::cpu::run(typed, self.n, a...);
-      }
+    binder<false> from{pointers};
+    return self.arguments.apply([&](const Argument&... a) {
+      return cpu_run<typename Kernels::cpu>{crew<can.self_contained>{workers}, self.n, a.bind(from)...}.appended;
     });
   }
 
   static void on_gpu(const void* erased, void* const* pointers, piece& part) {
-    static_cast<const typed_job*>(erased)->bound(binder<true>{pointers, part.faults},
-                                                 [&](const auto&... a) { Kernels::gpu::run(part, a...); });
+    binder<true> from{pointers, part.faults};
+    static_cast<const typed_job*>(erased)->arguments.apply(
+        [&](const Argument&... a) { static_cast<void>(gpu_run<typename Kernels::gpu>{part, a.bind(from)...}); });
   }
 
   /// Without nvcc, only the kernels that are compiled into the library.
@@ -186,7 +197,7 @@ struct call {
   std::size_t run(const shape& size, const Argument&... arguments) const {
     using typed = typed_job<Kernels, ForcedGpu, Argument...>;
     const typed self{size.n, {arguments...}};
-    const auto operands = detail::operands_in(arguments...);
+    auto operands = detail::operands_in(arguments...);
 
     // One call in 64 is still planned and timed, in case the function has become heavy.
     static thread_local std::uint8_t calls = 0;
@@ -216,6 +227,7 @@ concept is_policy = std::is_base_of_v<policy, std::remove_cvref_t<P>>;
 template <class First>
 using call_for = call<std::is_same_v<std::remove_cvref_t<First>, gpu_policy>>;
 
+// A body states its result type, so that asking this does not compile it.
 template <class Body, class... A>
 concept body_takes = requires(const call<false>& c, A&... a) { Body::run(c, a...); };
 

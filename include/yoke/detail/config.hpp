@@ -15,8 +15,14 @@
 #define YOKE_DETAIL_COMPILER without_nvcc
 #endif
 
-// A step between a vector loop and the user's function: a call left here would stop vectorisation.
-#define YOKE_DETAIL_INLINE YOKE_HOST_DEVICE inline __attribute__((always_inline))
+// For each step between a vector loop and the user's function, where a call would stop vectorisation. Clang's flatten
+// reaches only one level, so each step needs its own.
+#if defined(__clang__) && !defined(__CUDACC__)
+#define YOKE_DETAIL_FLAT __attribute__((always_inline, flatten))
+#else
+#define YOKE_DETAIL_FLAT __attribute__((always_inline))
+#endif
+#define YOKE_DETAIL_INLINE YOKE_HOST_DEVICE inline YOKE_DETAIL_FLAT
 
 struct CUstream_st;  // NOLINT(readability-identifier-naming): CUDA's own name
 

@@ -111,7 +111,7 @@ struct transform_cursor {
 
   YOKE_DETAIL_EITHER_SIDE
   template <class Sink>
-  YOKE_DETAIL_INLINE void visit(std::size_t i, Sink& sink) const {
+  YOKE_DETAIL_INLINE void visit(std::size_t i, Sink&& sink) const {
     base.visit(i, step<Sink>{f, sink});
   }
 };

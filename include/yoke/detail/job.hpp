@@ -102,7 +102,8 @@ struct usage {
 struct operand {
   address where;
   const element_type* type;
-  usage use;  ///< `extent` is the number of elements.
+  usage use;     ///< `extent` is the number of elements.
+  int home = -1;  ///< The GPU that the user's device memory is on, once the executor has asked; else negative.
 
   [[nodiscard]] std::size_t bytes() const { return use.extent * type->size; }
   [[nodiscard]] bool written() const { return use.mode != access::read; }
@@ -132,7 +133,7 @@ struct job {
   policy where;
   shape size;
   site* timings;
-  std::span<const operand> operands;
+  std::span<operand> operands;
   /// Kernels get a pointer for each operand, such that `pointer[i]` is element i of the whole range.
   const void* arguments;
   std::size_t (*on_cpu)(const void* arguments, void* const* pointers, team& workers);

@@ -153,6 +153,9 @@ auto hold(R&& r) {
   }
 }
 
+template <class V>
+concept has_parts = requires(const V& v) { v.part(0, 0); };
+
 /// Contiguous memory that can be written.
 template <class R>
 concept writable_memory = std::is_base_of_v<leaf<value_t<R>>, view_t<R>>;
@@ -169,6 +172,6 @@ concept output_range = dense_range<R> && detail::view_t<R>::is_writable;
 
 /// A range that can be rearranged in place: memory that is not const, or a zip of such.
 template <class R>
-concept mutable_range = output_range<R> && requires(detail::view_t<R> v) { v.part(0, 0); };
+concept mutable_range = output_range<R> && detail::has_parts<detail::view_t<R>>;
 
 }  // namespace yoke
