@@ -25,7 +25,7 @@ class cell {
 
   /// Throws if the result differs from the first contender's.
   double time(const contender& who, int warm_ups) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));  // Lets the last one's threads stop spinning.
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));  // Lets the last one's threads stop spinning.
     const arrays a = data_.first(n_);
     double result = 0;
     const double seconds = median_seconds([&] { result = who.run(op_, a); }, data_.reset(op_, n_), warm_ups);
@@ -53,15 +53,21 @@ double best_of(const std::vector<entrant>& peers, bool with_fast_math) {
   return best;
 }
 
-void time_peers(cell& timed, operation op, std::vector<entrant>& peers) {
+/// Sets the peers' times, and returns Yoke's.
+double time_all(cell& timed, operation op, const contender& yoke, std::vector<entrant>& peers) {
   const bool computes = op != operation::sort && op != operation::sort_by_key && op != operation::copy_if;
   const std::array<double, 2> best_before{best_of(peers, false), best_of(peers, true)};
-  for (entrant& peer : peers) {
+  // The planner tries each route up to three times.
+  std::vector<std::function<double()>> timings{[&] { return timed.time(yoke, 12); }};
+  for (const entrant& peer : peers) {
     // One that was slow and far behind at the size before is not waited for.
     const bool hopeless = peer.seconds > 10e-3 && peer.seconds > 3 * best_before[peer.fast_math ? 1 : 0];
     const bool lacks = (op == operation::reduce_by_key && !peer.who.has_reduce_by_key) || (peer.fast_math && !computes);
-    peer.seconds = hopeless || lacks ? not_run : timed.time(peer.who, 2);
+    timings.emplace_back([&, skipped = hopeless || lacks] { return skipped ? not_run : timed.time(peer.who, 2); });
   }
+  const std::vector<double> seconds = race(timings);
+  for (std::size_t k = 0; k < peers.size(); ++k) peers[k].seconds = seconds[k + 1];
+  return seconds[0];
 }
 
 }  // namespace
@@ -83,8 +89,7 @@ void run_host_grid(const selection& cells, host_data& data, std::vector<contende
     for (entrant& peer : entrants) peer.seconds = 0;
     for (const std::size_t n : cells.sizes) {
       cell timed(data, op, n);
-      const double own = timed.time(yoke, 12);  // The planner tries each route twice.
-      time_peers(timed, op, entrants);
+      const double own = time_all(timed, op, yoke, entrants);
       fmt::print("{:<14}{:>10}{:>11.2f}", operation_names[static_cast<std::size_t>(op)], n, own * 1e6);
       for (const entrant& peer : entrants) {
         if (!peer.fast_math) fmt::print("{:>11}", peer.seconds == not_run ? "-" : fmt::format("{:.2f}", peer.seconds * 1e6));

@@ -6,6 +6,7 @@
 #include <exception>
 #include <map>
 #include <set>
+#include <span>
 #include <yoke/runtime.hpp>
 
 #include "suites.hpp"
@@ -16,8 +17,8 @@ void print_rows(const char* title, const std::vector<const char*>& rivals, const
   fmt::print("\n{}, median µs\n{:<14}{:>10}{:>11}", title, "", "n", "yoke");
   for (const char* rival : rivals) fmt::print("{:>11}{:>8}", rival, "ratio");
   for (const bench::row& row : rows) {
-    fmt::print("\n{:<14}{:>10}{:>11.3f}", row.what, row.n, row.yoke * 1e6);
-    for (const double rival : row.rivals) fmt::print("{:>11.3f}{:>8.2f}", rival * 1e6, rival / row.yoke);
+    fmt::print("\n{:<14}{:>10}{:>11.3f}", row.what, row.n, row.seconds[0] * 1e6);
+    for (const double rival : std::span(row.seconds).subspan(1)) fmt::print("{:>11.3f}{:>8.2f}", rival * 1e6, rival / row.seconds[0]);
   }
   fmt::print("\n");
   std::fflush(stdout);
@@ -42,8 +43,8 @@ void run_gpu_suites(const std::set<std::string>& suites, const bench::selection&
     double logs = 0;
     double count = 0;
     for (const bench::row& row : rows) {
-      if (row.n > 100'000 || row.rivals.size() > 2) continue;
-      logs += std::log(row.rivals[1] / row.yoke);
+      if (row.n > 100'000 || row.seconds.size() > 3) continue;
+      logs += std::log(row.seconds[2] / row.seconds[0]);
       ++count;
     }
     if (count != 0) fmt::print("Up to 1e5, not element-wise: {:.2f}x Thrust in geometric mean\n", std::exp(logs / count));

@@ -16,6 +16,10 @@ device_data uploaded(const arrays& host) {
   return data;
 }
 
+std::function<double()> timing(const std::function<void()>& run) {
+  return [run] { return median_seconds(run); };
+}
+
 void require_close(double own, double peer) {
   if (!(std::abs(own - peer) <= 1e-3 * peer)) throw std::runtime_error("yoke and Thrust differ on the GPU");
 }
@@ -38,7 +42,9 @@ std::vector<row> time_resident_grid(const selection& cells, host_data& host) {
         };
       }
       double result = 0;
-      const auto time = [&](const runner& run) { return median_seconds([&] { result = run(op, a); }, reset, 5); };
+      const auto time = [&](const runner& run) {
+        return [&, run] { return median_seconds([&] { result = run(op, a); }, reset, 5); };
+      };
       const auto digest = [&] {
         const arrays back = host.first(n);
         copy(back.out, a.out, op == operation::sum || op == operation::histogram ? 0 : n);
@@ -46,11 +52,13 @@ std::vector<row> time_resident_grid(const selection& cells, host_data& host) {
         copy(back.counts, a.counts, bins);
         return host.digest(op, n, result);
       };
-      row& made = rows.emplace_back(row{operation_names[static_cast<std::size_t>(op)], n, time(run_yoke<yoke::device_span>), {}});
+      time(run_yoke<yoke::device_span>)();
       const double own = digest();
-      made.rivals = {time(cub), time(run_thrust_cuda)};
+      time(run_thrust_cuda)();
       require_close(own, digest());
-      if (op == operation::saxpy || op == operation::option) made.rivals.push_back(time(run_bare_kernel));
+      std::vector<std::function<double()>> timings{time(run_yoke<yoke::device_span>), time(cub), time(run_thrust_cuda)};
+      if (op == operation::saxpy || op == operation::option) timings.emplace_back(time(run_bare_kernel));
+      rows.push_back({operation_names[static_cast<std::size_t>(op)], n, race(timings)});
     }
   }
   return rows;
@@ -66,7 +74,7 @@ std::vector<row> time_fusion(const selection& cells, host_data& host) {
                           yoke::views::transform(yoke::portable(square{})));
     };
     require_close(fused(), thrust_fused(a));
-    rows.push_back({"", n, median_seconds(fused), {median_seconds([&] { thrust_in_steps(a); }), median_seconds([&] { thrust_fused(a); })}});
+    rows.push_back({"", n, race({timing(fused), timing([&] { thrust_in_steps(a); }), timing([&] { thrust_fused(a); })})});
   }
   return rows;
 }
@@ -87,15 +95,17 @@ std::vector<row> time_round_trip(const selection& cells, host_data& host) {
       check(cudaMemcpyAsync(target.get(), data.y.get(), n * sizeof(float), cudaMemcpyDefault, back));
       check(cudaDeviceSynchronize());
     };
-    const std::vector<double> rivals{median_seconds([&] { both_ways(streams[1]); }), median_seconds([&] { both_ways(streams[0]); })};
+    const auto beside_pinned = [&](const std::function<void()>& run) {
+      return race({timing(run), timing([&] { both_ways(streams[1]); }), timing([&] { both_ways(streams[0]); })});
+    };
     const auto streamed = [&] { yoke::transform(yoke::gpu, std::span(a.x, n), std::span(a.out, n), yoke::portable(square{})); };
-    rows.push_back({"std::vector", n, median_seconds(streamed), rivals});
+    rows.push_back({"std::vector", n, beside_pinned(streamed)});
     yoke::vector<float> kept(std::span(a.x, n));
     const auto moved = [&] {
       yoke::transform(yoke::gpu, kept, kept, std::negate<>());
       const auto home = kept.write();
     };
-    rows.push_back({"yoke::vector", n, median_seconds(moved), {rivals}});
+    rows.push_back({"yoke::vector", n, beside_pinned(moved)});
   }
   for (cudaStream_t stream : streams) check(cudaStreamDestroy(stream));
   return rows;

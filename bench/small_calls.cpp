@@ -40,7 +40,7 @@ std::vector<row> time_small_calls(host_data& data) {
     const auto op = static_cast<operation>(k);
     if (op == operation::sort_by_key) continue;  // There is no plain loop for it.
     const auto time = [&](const runner& run) { return median_seconds([&] { run(op, a); }, data.reset(op, n)); };
-    rows.push_back({operation_names[k], n, time(yoke), {time(run_plain)}});
+    rows.push_back({operation_names[k], n, race({[&] { return time(yoke); }, [&] { return time(run_plain); }})});
   }
   return rows;
 }

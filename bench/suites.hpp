@@ -41,12 +41,11 @@ contender yoke_on_host_data();
 /// Times host data under Yoke and each peer, and prints the table.
 void run_host_grid(const selection& cells, host_data& data, std::vector<contender> peers);
 
-/// One line of a table: Yoke's time, and its rivals'.
+/// One line of a table: Yoke's time, and then its rivals'.
 struct row {
   std::string what;
   std::size_t n;
-  double yoke;
-  std::vector<double> rivals;
+  std::vector<double> seconds;
 };
 
 /// Calls on 100 elements, beside plain loops.

@@ -14,5 +14,7 @@ set_target_properties(yoke PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_include_directories(yoke PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(yoke PRIVATE OpenMP::OpenMP_CXX yoke_highway)
 target_compile_options(yoke PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off -fno-semantic-interposition>)
+# Without this, g++ copies Highway's look-up tables to the stack at each use.
+set_source_files_properties(cpu/vector_kernels.cpp PROPERTIES COMPILE_OPTIONS -fmerge-all-constants)
 yoke_warnings(yoke)
 include(${PROJECT_SOURCE_DIR}/cmake/usage.cmake)

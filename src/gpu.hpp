@@ -55,7 +55,7 @@ class gpu_device {
   virtual void release(void* memory, std::size_t bytes) noexcept = 0;
 
   // These two are queued.
-  virtual void zero(void* to, std::size_t bytes) = 0;
+  virtual void fill(void* to, std::size_t bytes, std::span<const std::byte> element) = 0;
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   // These two wait, and so throw if a queued call has failed.
   virtual void upload(void* to, const void* from, std::size_t bytes) = 0;

@@ -116,8 +116,12 @@ struct not_after {
   }
 };
 
+/// Like the other algorithms, asks only `<` of a user's type.
+template <class T>
+using largest_first = std::conditional_t<has_builtin_operators<T>, greater, after>;
+
 struct top_k_body {
-  template <class Call, dense_range In, output_range Out, class Before = greater>
+  template <class Call, dense_range In, output_range Out, class Before = largest_first<value_t<In>>>
   static std::size_t run(const Call& call, In& in, Out& out, const Before& before = {}) {
     const auto from = detail::as_view(in);
     const std::size_t k = std::min(from.size(), detail::as_view(out).size());

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -98,9 +99,8 @@ struct transform_view : view_base {
   F f;
 
   [[nodiscard]] std::size_t size() const { return base.size(); }
-  void describe(operand*& out, usage use) const {
-    use.mode = access::read;
-    base.describe(out, use);
+  void describe(operand*& out, const usage& use) const {
+    base.describe(out, {access::read, use.apart, use.extent, use.per_index, use.halo});
   }
   template <bool Write, class Binder>
   auto bind(Binder& from) const {
@@ -163,25 +163,30 @@ struct zip_view : view_base {
   static constexpr std::size_t leaves = (Column::leaves + ...);
   static constexpr bool is_writable = (Column::is_writable && ...);
   static constexpr abilities can = (Column::can & ...);
-  tuple<Column...> columns;
+  std::tuple<Column...> columns;
   std::size_t count;
+
+  template <class F>
+  auto with_columns(const F& f) const {
+    return std::apply(f, columns);
+  }
 
   [[nodiscard]] std::size_t size() const { return count; }
 
   [[nodiscard]] auto part(std::size_t offset, std::size_t n) const
     requires(has_parts<Column> && ...)
   {
-    return columns.apply([&](const auto&... column) {
+    return with_columns([&](const auto&... column) {
       return zip_view<decltype(column.part(offset, n))...>{{}, {column.part(offset, n)...}, n};
     });
   }
 
   void describe(operand*& out, const usage& use) const {
-    columns.apply([&](const auto&... column) { (column.describe(out, use), ...); });
+    with_columns([&](const auto&... column) { (column.describe(out, use), ...); });
   }
   template <bool Write, class Binder>
   auto bind(Binder& from) const {
-    return columns.apply([&](const auto&... column) {
+    return with_columns([&](const auto&... column) {
       // Braces bind the columns in order.
       return zip_cursor<decltype(column.template bind<Write>(from))...>{{column.template bind<Write>(from)...}};
     });

@@ -20,8 +20,9 @@ using std::size_t;
 
 template <class T>
 void sort_alone(T* keys, size_t n) {
-  constexpr size_t worth_vectors = 32;
+  constexpr size_t worth_vectors = 6;
   if (n < worth_vectors) return std::sort(keys, keys + n);
+  if (std::get<few_sorter<T>>(vector_kernels_in_use().sort_few)(keys, n)) return;
   hwy::Sorter()(keys, n, hwy::SortAscending());
 }
 

@@ -12,6 +12,7 @@
 #include "system/host.hpp"
 #include "yoke/cpu/scratch.hpp"
 #include "yoke/cpu/team.hpp"
+#include "yoke/detail/job.hpp"
 
 namespace yoke::detail {
 namespace {

@@ -5,9 +5,6 @@
 
 namespace yoke::detail {
 
-/// Threads that a call from here may use: one inside a parallel region.
-int threads_at_hand();
-
 /// memcpy, on all threads if it is large; `streaming` keeps `to` out of the cache.
 void copy_bytes(void* to, const void* from, std::size_t bytes, bool streaming = false);
 

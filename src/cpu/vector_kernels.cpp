@@ -89,6 +89,11 @@ HWY_INLINE uint64_t flag_bits(const uint8_t* flags, size_t n) {
     hn::StoreMaskBits(d, hn::Ne(hn::LoadU(d, flags + j), hn::Zero(d)), reinterpret_cast<uint8_t*>(&bits));
     word |= bits << j;
   }
+  for (; j + 8 <= n; j += 8) {
+    uint64_t eight = 0;
+    std::memcpy(&eight, flags + j, 8);
+    word |= eight * 0x0102040810204080 >> 56 << j;  // The product gathers the bytes' low bits in its top byte.
+  }
   for (; j < n; ++j) word |= uint64_t{flags[j]} << j;
   return word;
 }
@@ -109,82 +114,92 @@ HWY_INLINE auto lanes_from(D d, size_t by) {
 }
 
 template <class T, bool Restarts>
-T running_sum_with(const T* in, const uint8_t* heads, size_t n, T base, T* out) {
-  const tag<T> d;
-  constexpr size_t steps = std::bit_width(lanes<T>) - 1;
-  constexpr uint64_t first_lanes = ~uint64_t{0} / ((uint64_t{1} << lanes<T>) - 1);
-  const auto last = lanes_from(d, 0);
-  decltype(lanes_from(d, 0)) below[steps + 1];
-  for (size_t s = 0; s < steps; ++s) below[s] = lanes_from(d, size_t{1} << s);
+class running_sums {
+  using vector = hn::Vec<tag<T>>;
+  static constexpr size_t steps = std::bit_width(lanes<T>) - 1;
 
-  auto carry = hn::Set(d, neutral<plus>(T{}));
-  const size_t whole = n / lanes<T> * lanes<T>;
-  for (size_t at = 0; at < whole; at += word_bits) {
-    const size_t length = std::min(word_bits, whole - at);
-    const uint64_t starts = Restarts ? flag_bits(heads + at, length) : 0;
-    // At step s, the lanes whose run and vector reach back 2^s lanes.
-    uint64_t reaches[steps + 1] = {~(starts | first_lanes)};
-    for (size_t s = 0; s < steps; ++s) reaches[s + 1] = reaches[s] & reaches[s] << (size_t{1} << s);
-    for (size_t j = 0; j < length; j += lanes<T>) {
-      auto v = hn::LoadU(d, in + at + j);
+ public:
+  HWY_INLINE explicit running_sums(T base) : base_(hn::Set(d_, base)) {
+    for (size_t s = 0; s < steps; ++s) below_[s] = lanes_from(d_, size_t{1} << s);
+  }
+
+  HWY_INLINE T run(const T* in, const uint8_t* heads, size_t n, T* out) {
+    constexpr size_t together = 4;
+    size_t at = 0;
+    for (; at + together * lanes<T> <= n; at += together * lanes<T>) add_vectors<together>(in, heads, at, out);
+    for (; at + lanes<T> <= n; at += lanes<T>) add_vectors<1>(in, heads, at, out);
+    T total = hn::GetLane(carry_);
+    for (; at < n; ++at) {
+      total = Restarts && heads[at] != 0 ? in[at] : total + in[at];
+      out[at] = hn::GetLane(base_) + total;
+    }
+    return total;
+  }
+
+ private:
+  /// Takes `Count` vectors through each step together, since one vector's steps depend on each other.
+  template <size_t Count>
+  HWY_INLINE void add_vectors(const T* in, const uint8_t* heads, size_t at, T* out) {
+    constexpr uint64_t first_lanes = ~uint64_t{0} / ((uint64_t{1} << lanes<T>) - 1);
+    const uint64_t starts = Restarts ? flag_bits(heads + at, Count * lanes<T>) : 0;
+    vector v[Count];
+    for (size_t k = 0; k < Count; ++k) v[k] = hn::LoadU(d_, in + at + k * lanes<T>);
+    uint64_t reach = ~(starts | first_lanes);  // At step s, the lanes whose run and vector reach back 2^s lanes.
 #pragma GCC unroll 4
-      for (size_t s = 0; s < steps; ++s) {
-        const auto adds = mask_of(d, reaches[s] >> (Restarts ? j : 0));
-        v = hn::IfThenElse(adds, hn::Add(v, hn::TableLookupLanes(v, below[s])), v);
+    for (size_t s = 0; s < steps; ++s) {
+#pragma GCC unroll 4
+      for (size_t k = 0; k < Count; ++k) {
+        const auto adds = mask_of(d_, reach >> (Restarts ? k * lanes<T> : 0));
+        v[k] = hn::IfThenElse(adds, hn::Add(v[k], hn::TableLookupLanes(v[k], below_[s])), v[k]);
       }
+      reach &= reach << (size_t{1} << s);
+    }
+#pragma GCC unroll 4
+    for (size_t k = 0; k < Count; ++k) {
       if constexpr (Restarts) {
-        v = hn::IfThenElse(mask_of(d, ((starts >> j) - 1) & ~(starts >> j)), hn::Add(carry, v), v);
-        carry = hn::TableLookupLanes(v, last);
+        const uint64_t own = starts >> (k * lanes<T>);
+        v[k] = hn::IfThenElse(mask_of(d_, (own - 1) & ~own), hn::Add(carry_, v[k]), v[k]);
+        carry_ = hn::TableLookupLanes(v[k], last_);
       } else {
-        const auto total = hn::TableLookupLanes(v, last);
-        v = hn::Add(carry, v);
-        carry = hn::Add(carry, total);
+        const vector total = hn::TableLookupLanes(v[k], last_);  // Only one add stands between a carry and the next.
+        v[k] = hn::Add(carry_, v[k]);
+        carry_ = hn::Add(carry_, total);
       }
-      hn::StoreU(hn::Add(hn::Set(d, base), v), d, out + at + j);
+      hn::StoreU(hn::Add(base_, v[k]), d_, out + at + k * lanes<T>);
     }
   }
-  T total = hn::GetLane(carry);
-  for (size_t j = whole; j < n; ++j) {
-    total = Restarts && heads[j] != 0 ? in[j] : total + in[j];
-    out[j] = base + total;
-  }
-  return total;
-}
+
+  static constexpr tag<T> d_{};
+  vector base_;
+  vector carry_ = hn::Set(d_, neutral<plus>(T{}));
+  decltype(lanes_from(d_, 0)) last_ = lanes_from(d_, 0);
+  decltype(lanes_from(d_, 0)) below_[steps + 1];
+};
 
 template <class T>
 T running_sum(const T* in, const uint8_t* heads, size_t n, T base, T* out) {
-  return heads == nullptr ? running_sum_with<T, false>(in, heads, n, base, out)
-                          : running_sum_with<T, true>(in, heads, n, base, out);
+  if (heads == nullptr) return running_sums<T, false>(base).run(in, heads, n, out);
+  return running_sums<T, true>(base).run(in, heads, n, out);
 }
 
 template <class T>
 size_t compress(const void* from, const uint8_t* flags, size_t n, void* to) {
-  constexpr size_t block = 16 * word_bits;
   const auto* in = static_cast<const T*>(from);
   auto* out = static_cast<T*>(to);
-  for (size_t at = 0; at < n; at += block) {
-    const size_t length = std::min(block, n - at);
-    uint64_t words[block / word_bits];
-    const T* stop = out;
-    for (size_t j = 0; j < length; j += word_bits) {
-      words[j / word_bits] = flag_bits(flags + at + j, std::min(word_bits, length - j));
-      stop += hwy::PopCount(words[j / word_bits]);
-    }
-    for (size_t j = 0; j < length; j += word_bits) {
-      uint64_t word = words[j / word_bits];
-      if constexpr (sizeof(T) >= 4 && lanes<T> >= 4) {
-        // Whole vectors are stored only while later elements are sure to cover what they spill.
-        const tag<T> d;
-        constexpr uint64_t vector_bits = (uint64_t{1} << lanes<T>) - 1;
-        for (size_t k = 0; k < word_bits && out + lanes<T> <= stop; k += lanes<T>) {
-          const uint64_t kept = word >> k & vector_bits;
-          hn::StoreU(hn::Compress(hn::LoadU(d, in + at + j + k), mask_of(d, kept)), d, out);
-          out += hwy::PopCount(kept);
-          word &= ~(vector_bits << k);
-        }
+  for (size_t at = 0; at < n; at += word_bits) {
+    const size_t length = std::min(word_bits, n - at);
+    uint64_t word = flag_bits(flags + at, length);
+    size_t j = 0;
+    if constexpr (sizeof(T) >= 4 && lanes<T> >= 4) {
+      const tag<T> d;
+#pragma GCC unroll 4
+      for (; j + lanes<T> <= length; j += lanes<T>, word >>= lanes<T>) {
+        const uint64_t kept = word & ((uint64_t{1} << lanes<T>) - 1);
+        hn::StoreU(hn::Compress(hn::LoadU(d, in + at + j), mask_of(d, kept)), d, out);
+        out += hwy::PopCount(kept);
       }
-      for (; word != 0; word &= word - 1) std::memmove(out++, in + at + j + std::countr_zero(word), sizeof(T));
     }
+    for (; word != 0; word &= word - 1) std::memmove(out++, in + at + j + std::countr_zero(word), sizeof(T));
   }
   return static_cast<size_t>(out - static_cast<T*>(to));
 }
@@ -206,6 +221,35 @@ size_t split(const T* in, size_t n, T pivot, T* low, T* high) {
     count += in[j] < pivot ? 1 : 0;
   }
   return count;
+}
+
+/// Counts the keys below each, with no branch. Equal keys land on one place, and the gaps after it are filled.
+template <class T>
+bool sort_few(T* keys, size_t n) {
+  const tag<T> d;
+  constexpr size_t group = 4;
+  constexpr size_t most = std::min<size_t>(16 * lanes<T>, 128);
+  if (n > most) return false;
+  alignas(line) T own[most];
+  alignas(line) T place[most];
+  std::fill(std::copy_n(keys, n, own), own + most, T{});
+  for (size_t at = 0; at < n; at += group * lanes<T>) {
+    hn::Vec<tag<T>> below[group];
+    for (auto& count : below) count = hn::Zero(d);
+    for (size_t j = 0; j < n; ++j) {
+#pragma GCC unroll 4
+      for (size_t g = 0; g < group; ++g) {
+        const auto is_above = hn::Lt(hn::Set(d, own[j]), hn::Load(d, own + at + g * lanes<T>));
+        below[g] = hn::IfThenElse(is_above, hn::Add(below[g], hn::Set(d, T{1})), below[g]);
+      }
+    }
+    for (size_t g = 0; g < group; ++g) hn::Store(below[g], d, place + at + g * lanes<T>);
+  }
+  std::fill_n(keys, n, T{});
+  for (size_t j = 0; j < n; ++j) keys[place[j]] = own[j];
+  T last{};
+  for (size_t j = 0; j < n; ++j) keys[j] = last = std::max(last, keys[j]);
+  return true;
 }
 
 void stream_copy(void* to, const void* from, size_t bytes) {
@@ -231,6 +275,7 @@ const vector_kernels& table() {
       {running_sum<float>, running_sum<double>, running_sum<std::uint32_t>, running_sum<uint64_t>},
       {compress<uint8_t>, compress<std::uint16_t>, compress<std::uint32_t>, compress<uint64_t>},
       {split<std::uint16_t>, split<std::uint32_t>, split<uint64_t>},
+      {sort_few<std::uint16_t>, sort_few<std::uint32_t>, sort_few<uint64_t>},
       stream_copy};
   return kernels;
 }

@@ -16,6 +16,9 @@ using compressor = std::size_t (*)(const void* in, const std::uint8_t* flags, st
 /// Packs the elements below `pivot` into `low` and the others into `high`, each with a vector to spare.
 template <class T>
 using splitter = std::size_t (*)(const T* in, std::size_t n, T pivot, T* low, T* high);
+/// Sorts keys that are too few to repay setting up vqsort; false if they are more.
+template <class T>
+using few_sorter = bool (*)(T* keys, std::size_t n);
 
 struct vector_kernels {
   const char* name;
@@ -24,6 +27,7 @@ struct vector_kernels {
       running_sum;
   compressor compress[4];  ///< By the log of the element's size.
   std::tuple<splitter<std::uint16_t>, splitter<std::uint32_t>, splitter<std::uint64_t>> split;
+  std::tuple<few_sorter<std::uint16_t>, few_sorter<std::uint32_t>, few_sorter<std::uint64_t>> sort_few;
   void (*stream_copy)(void* to, const void* from, std::size_t bytes);
 };
 

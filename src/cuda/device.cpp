@@ -13,6 +13,11 @@ namespace {
 
 constexpr std::size_t most_named_calls = 8;
 
+void note(std::vector<origin>& calls, const origin& from) {
+  const auto same = [&](const origin& other) { return other.line == from.line && other.file == from.file && other.name == from.name; };
+  if (calls.size() < most_named_calls && std::none_of(calls.begin(), calls.end(), same)) calls.push_back(from);
+}
+
 }  // namespace
 
 cuda_device::cuda_device(int index, const primary_context& context)
@@ -50,6 +55,7 @@ void cuda_device::explain(const cuda_failure& cause) {
   if (cause.status == cudaErrorCudartUnloading) throw gpu_refusal("CUDA has been unloaded", true);
   // After a kernel's fault, every call in the context fails.
   if (const cudaError_t lasting = cudaDeviceSynchronize(); lasting != cudaSuccess) {
+    for (const origin& from : unfenced_) note(unfinished_, from);
     std::string calls;
     for (const origin& from : unfinished_) calls += (calls.empty() ? " in " : " or ") + describe(from);
     if (unfinished_.size() == most_named_calls) calls += " or a later call";
@@ -87,8 +93,17 @@ void cuda_device::release(void* memory, std::size_t bytes) noexcept {
   pool_.release(memory, bytes, scope.intact());
 }
 
-void cuda_device::zero(void* to, std::size_t bytes) {
-  locked([&] { check_cuda(cudaMemsetAsync(to, 0, bytes, own_stream())); });
+void cuda_device::fill(void* to, std::size_t bytes, std::span<const std::byte> element) {
+  locked([&] {
+    if (std::equal(element.begin() + 1, element.end(), element.begin())) {
+      return check_cuda(cudaMemsetAsync(to, static_cast<int>(element[0]), bytes, own_stream()));
+    }
+    // A copy from pageable memory has read it by the time it returns.
+    check_cuda(cudaMemcpyAsync(to, element.data(), element.size(), cudaMemcpyHostToDevice, own_stream()));
+    for (std::size_t done = element.size(); done < bytes; done *= 2) {
+      check_cuda(cudaMemcpyAsync(static_cast<std::byte*>(to) + done, to, std::min(done, bytes - done), cudaMemcpyDeviceToDevice, own_stream()));
+    }
+  });
 }
 
 void cuda_device::copy(void* to, const void* from, std::size_t bytes) {
@@ -146,9 +161,7 @@ std::size_t cuda_device::run(const gpu_call& call) {
       drop_caches();
       pieces.reserve();
     }
-    const origin& from = call.work.from;
-    const auto same = [&](const origin& other) { return other.line == from.line && other.file == from.file && other.name == from.name; };
-    if (unfinished_.size() < most_named_calls && std::none_of(unfinished_.begin(), unfinished_.end(), same)) unfinished_.push_back(from);
+    note(pieces.on_own_stream_too() ? unfinished_ : unfenced_, call.work.from);
     launched_ = true;
     ++totals.calls;
     return pieces.run();
@@ -164,7 +177,7 @@ std::vector<gpu_timing> cuda_device::take_timings() {
 void cuda_device::finish(cudaStream_t stream) {
   ++totals.waits;
   check_cuda(cudaStreamSynchronize(stream));
-  if (stream == own_stream() && !unfenced_) unfinished_.clear();
+  if (stream == own_stream()) unfinished_.clear();
   if (mailbox_->fault.cause == nullptr) return;
   check_cuda(cudaDeviceSynchronize());  // Until no kernel is still writing the report.
   const fault_record report = std::exchange(mailbox_->fault, {});
@@ -175,8 +188,8 @@ void cuda_device::wait() {
   if (!gpu_usable(index_)) return;
   try {
     locked([&] {
-      if (unfenced_) check_cuda(cudaDeviceSynchronize());
-      unfenced_ = false;
+      if (!unfenced_.empty()) check_cuda(cudaDeviceSynchronize());
+      unfenced_.clear();
       finish(own_stream());
     });
   } catch (const gpu_refusal&) {  // NOLINT(bugprone-empty-catch): the GPU is unusable, but no call of Yoke's failed

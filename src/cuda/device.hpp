@@ -26,7 +26,7 @@ class cuda_device final : public gpu_device {
 
   void* allocate(std::size_t bytes) override;
   void release(void* memory, std::size_t bytes) noexcept override;
-  void zero(void* to, std::size_t bytes) override;
+  void fill(void* to, std::size_t bytes, std::span<const std::byte> element) override;
   void copy(void* to, const void* from, std::size_t bytes) override;
   void upload(void* to, const void* from, std::size_t bytes) override;
   void download(void* to, const void* from, std::size_t bytes) override;
@@ -80,7 +80,7 @@ class cuda_device final : public gpu_device {
   double upload_rate_ = 0;
   double download_rate_ = 0;
   std::vector<origin> unfinished_;  ///< The first few distinct calls since the last wait.
-  bool unfenced_ = false;           ///< Some of them are on users' streams only.
+  std::vector<origin> unfenced_;    ///< The same for those that are on users' streams only.
   bool launched_ = false;           ///< The call in progress has begun to write.
   std::atomic<const std::string*> fault_{nullptr};
 };

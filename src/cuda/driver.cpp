@@ -17,6 +17,7 @@ struct driver_api {
   decltype(cuDevicePrimaryCtxGetState)* get_state = find<decltype(cuDevicePrimaryCtxGetState)>("cuDevicePrimaryCtxGetState");
   decltype(cuDevicePrimaryCtxRetain)* retain = find<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
   decltype(cuCtxGetId)* get_id = find<decltype(cuCtxGetId)>("cuCtxGetId");
+  decltype(cuCtxGetCurrent)* get_current = find<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
   decltype(cuCtxPushCurrent)* push = find<decltype(cuCtxPushCurrent)>("cuCtxPushCurrent_v2");
   decltype(cuCtxPopCurrent)* pop = find<decltype(cuCtxPopCurrent)>("cuCtxPopCurrent_v2");
 };
@@ -57,7 +58,10 @@ bool primary_context::is_active(int index) {
          now.get_state(device, &flags, &active) == CUDA_SUCCESS && active != 0;
 }
 
-primary_context::scope::scope(const primary_context& context) : pushed_(driver().push(context.context_) == CUDA_SUCCESS) {
+primary_context::scope::scope(const primary_context& context) {
+  CUcontext current = nullptr;
+  driver().get_current(&current);
+  pushed_ = current != context.context_ && driver().push(context.context_) == CUDA_SUCCESS;
   auto identity = context.identity_;
   // A context that has faulted may refuse to answer; the next call then reports the fault.
   const CUresult asked = driver().get_id(context.context_, &identity);

@@ -1,6 +1,7 @@
 // Finding and opening GPUs.
 #include <pthread.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <mutex>
@@ -112,9 +113,14 @@ gpu_device& open_gpu(int index) {
 
 int gpu_holding(const void* pointer) {
   if (gpu_count() == 0) throw failure("a range is said to be in device memory, but " + why_absent(0));
+  // With one GPU the question only catches a host pointer, so it is not asked again for the latest few.
+  thread_local std::array<const void*, 16> seen{};
+  thread_local std::size_t next = 0;
+  if (std::find(seen.begin(), seen.end(), pointer) != seen.end() && pointer != nullptr) return 0;
   cudaPointerAttributes attributes{};
   check_cuda(cudaPointerGetAttributes(&attributes, pointer));
   if (attributes.type == cudaMemoryTypeUnregistered) fail("a device_span does not point to device memory");
+  if (gpu_count() == 1) seen[next++ % seen.size()] = pointer;
   return std::max(attributes.device, 0);
 }
 

@@ -122,11 +122,7 @@ std::size_t cuda_device::launcher::run() {
     device_.zeros_.shrink();  // Only a last piece leaves them zero.
     throw;
   }
-  if (shares_memory_) {
-    device_.order(part_.stream, own_stream());
-  } else if (part_.stream != own_stream()) {
-    device_.unfenced_ = true;
-  }
+  if (shares_memory_) device_.order(part_.stream, own_stream());
   for (cached_block* block : {&device_.scratch_, &device_.zeros_}) block->shrink(most_kept_bytes);
   if (!call_.waits) return 0;
   device_.finish(part_.stream);

@@ -16,6 +16,9 @@ class cuda_device::launcher {
   /// Returns the elements appended.
   std::size_t run();
 
+  /// Whether waiting for Yoke's own stream waits for this call.
+  [[nodiscard]] bool on_own_stream_too() const { return shares_memory_ || part_.stream == own_stream(); }
+
  private:
   void add_streamed(std::size_t k);
   void run_pieces();

@@ -13,6 +13,9 @@ constexpr unsigned fan_in = 16;
 static_assert(most_merged == std::size_t{tile} * fan_in * fan_in);
 
 template <class Key>
+using rank_of = unsigned_of_size<sizeof(Key)>;
+
+template <class Key>
 struct rows {
   Key* keys;
   void* payload;
@@ -37,8 +40,8 @@ __device__ bool precedes(Rank other, Rank own, bool earlier_run) {
 
 /// Each thread keeps one key, and follows its place as runs are merged in pairs.
 template <class Key>
-__global__ void __launch_bounds__(tile) sort_tiles(rows<Key> from, rows<Key> to, unsigned n, bool descending) {
-  using rank = unsigned_of_size<sizeof(Key)>;
+__global__ void __launch_bounds__(tile) sort_tiles(rows<Key> from, rows<Key> to, rank_of<Key>* sorted, unsigned n, bool descending) {
+  using rank = rank_of<Key>;
   __shared__ rank ranks[2][tile];
   const unsigned first = blockIdx.x * tile;
   const unsigned count = min(tile, n - first);
@@ -60,36 +63,62 @@ __global__ void __launch_bounds__(tile) sort_tiles(rows<Key> from, rows<Key> to,
     place = (place & ~run) + before + (precedes(other[before], own, second) ? 1 : 0);
   }
   if (real) to.store(first + place, key, carried);
+  if (sorted != nullptr) sorted[first + place] = own;
+}
+
+/// Runs of ranks. A run is a power of two long, and the last is padded with the highest rank.
+template <class Key>
+struct sorted_runs {
+  rank_of<Key>* ranks;
+  unsigned length;
+};
+
+/// Merges `Fan` runs at a time. The grid covers the padding of `merged`, if it has ranks to write.
+template <class Key, unsigned Fan>
+__global__ void __launch_bounds__(on_gpu::block_size)
+    merge_runs(rows<Key> from, sorted_runs<Key> runs, rows<Key> to, rank_of<Key>* merged, unsigned n) {
+  using rank = rank_of<Key>;
+  const auto i = static_cast<unsigned>(thread_index());
+  if (i >= n) {
+    if (merged != nullptr) merged[i] = highest<rank>;
+    return;
+  }
+  const Key key = from.keys[i];
+  const std::uint64_t carried = from.load(i);
+  const rank own = runs.ranks[i];
+  const unsigned first = i & ~(runs.length * Fan - 1);
+  const unsigned own_first = i & ~(runs.length - 1);
+  // A search counts the ranks up to a limit, since equal keys of earlier runs come first. One past the end searches
+  // the first run, in vain.
+  unsigned at[Fan];
+  rank limit[Fan];
+#pragma unroll
+  for (unsigned r = 0; r < Fan; ++r) {
+    const unsigned start = first + r * runs.length;
+    at[r] = start < n ? start : first;
+    limit[r] = static_cast<rank>(start < own_first ? own : own - 1);
+  }
+  for (unsigned step = runs.length / 2; step != 0; step /= 2) {
+#pragma unroll
+    for (unsigned r = 0; r < Fan; ++r) at[r] += runs.ranks[at[r] + step - 1] <= limit[r] ? step : 0;
+  }
+  unsigned place = first + (i - own_first);
+#pragma unroll
+  for (unsigned r = 0; r < Fan; ++r) {
+    const unsigned start = first + r * runs.length;
+    const unsigned before = (at[r] & (runs.length - 1)) + (runs.ranks[at[r]] <= limit[r] ? 1 : 0);
+    if (start < own_first || (start > own_first && start < n && own != 0)) place += before;
+  }
+  to.store(place, key, carried);
+  if (merged != nullptr) merged[place] = own;
 }
 
 template <class Key>
-__global__ void __launch_bounds__(on_gpu::block_size)
-    merge_runs(rows<Key> from, rows<Key> to, unsigned n, unsigned run, unsigned fan, bool descending) {
-  const auto i = static_cast<unsigned>(thread_index());
-  if (i >= n) return;
-  const Key key = from.keys[i];
-  const std::uint64_t carried = from.load(i);
-  const auto own = stable_rank(key, descending);
-  const unsigned first = i / (run * fan) * (run * fan);
-  const unsigned own_run = (i - first) / run;
-  unsigned before[fan_in] = {};
-  for (unsigned step = 1U << (31 - __clz(static_cast<int>(run))); step != 0; step /= 2) {
-    Key probed[fan_in];
-#pragma unroll
-    for (unsigned r = 0; r < fan_in; ++r) {
-      if (r < fan) probed[r] = from.keys[min(first + r * run + before[r] + step, n) - 1];
-    }
-#pragma unroll
-    for (unsigned r = 0; r < fan_in; ++r) {
-      const unsigned reach = before[r] + step;
-      const bool inside = r < fan && r != own_run && reach <= run && first + r * run + reach <= n;
-      if (inside && precedes(stable_rank(probed[r], descending), own, r < own_run)) before[r] = reach;
-    }
-  }
-  unsigned place = i - own_run * run;
-#pragma unroll
-  for (unsigned r = 0; r < fan_in; ++r) place += before[r];
-  to.store(place, key, carried);
+void merge_level(piece& part, const rows<Key>& from, const sorted_runs<Key>& runs, unsigned fan, const rows<Key>& to,
+                 rank_of<Key>* merged) {
+  const std::size_t threads = merged != nullptr ? round_up(part.total, runs.length * fan) : part.total;
+  auto* const kernel = fan <= 4 ? merge_runs<Key, 4> : fan <= 8 ? merge_runs<Key, 8> : merge_runs<Key, 16>;
+  on_gpu::launch(part, kernel, {divide_up(threads, on_gpu::block_size)}, from, runs, to, merged, static_cast<unsigned>(part.total));
 }
 
 template <class Key>
@@ -98,17 +127,18 @@ void sort_as(piece& part, const sort_rows& given, bool descending) {
   const auto width = static_cast<unsigned>(given.payload.element);
   const auto tiles = static_cast<unsigned>(divide_up(n, tile));
   const rows<Key> home{static_cast<Key*>(given.keys), given.payload.data, width};
-  if (tiles <= 1) return on_gpu::launch(part, sort_tiles<Key>, {tiles, tile}, home, home, n, descending);
+  if (tiles <= 1) return on_gpu::launch(part, sort_tiles<Key>, {tiles, tile}, home, home, nullptr, n, descending);
 
   const rows<Key> away{part.scratch.take<Key>(n), part.scratch.take<std::byte>(std::size_t{n} * width), width};
-  const on_gpu::grid_shape each_key{divide_up(n, on_gpu::block_size)};
-  on_gpu::launch(part, sort_tiles<Key>, {tiles, tile}, home, tiles <= fan_in ? away : home, n, descending);
-  unsigned fan = 1;
+  sorted_runs<Key> runs{part.scratch.take<rank_of<Key>>(std::size_t{tiles} * tile), tile};
+  on_gpu::launch(part, sort_tiles<Key>, {tiles, tile}, home, tiles <= fan_in ? away : home, runs.ranks, n, descending);
   if (tiles > fan_in) {
-    while (fan * fan < tiles) ++fan;
-    on_gpu::launch(part, merge_runs<Key>, each_key, home, away, n, tile, fan, descending);
+    const unsigned fan = tiles <= 4 * 8 ? 4 : tiles <= 8 * 8 ? 8 : 16;
+    const sorted_runs<Key> longer{part.scratch.take<rank_of<Key>>(round_up(n, tile * fan)), tile * fan};
+    merge_level(part, home, runs, fan, away, longer.ranks);
+    runs = longer;
   }
-  on_gpu::launch(part, merge_runs<Key>, each_key, away, home, n, tile * fan, static_cast<unsigned>(divide_up(tiles, fan)), descending);
+  merge_level<Key>(part, away, runs, static_cast<unsigned>(divide_up(n, runs.length)), home, nullptr);
 }
 
 }  // namespace

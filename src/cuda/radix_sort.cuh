@@ -38,11 +38,10 @@ CUB_NAMESPACE_END
 
 namespace yoke::detail {
 
-template <class Key, class Payload>
-void radix_sort_with(piece& part, const sort_rows& rows) {
+template <class Key, class Payload, class Count>
+void radix_sort_with(piece& part, const sort_rows& rows, Count n) {
   namespace cub = yoke_private::cub;
   constexpr bool keys_only = std::is_same_v<Payload, cub::NullType>;
-  const std::size_t n = part.total;
   cub::DoubleBuffer<Key> keys(static_cast<Key*>(rows.keys), part.scratch.take<Key>(n));
   cub::DoubleBuffer<Payload> payload(static_cast<Payload*>(rows.payload.data), part.scratch.take<Payload>(keys_only ? 0 : n));
   const auto sort = [&](void* scratch, std::size_t& bytes) {
@@ -63,9 +62,16 @@ void radix_sort_with(piece& part, const sort_rows& rows) {
 
 template <class Key>
 void radix_sort(piece& part, const sort_rows& rows) {
-  if (rows.payload.element == 0) return radix_sort_with<Key, yoke_private::cub::NullType>(part, rows);
-  if (rows.payload.element == 4) return radix_sort_with<Key, std::uint32_t>(part, rows);
-  radix_sort_with<Key, std::uint64_t>(part, rows);
+  const auto counted_in = [&](auto n) {
+    if (rows.payload.element == 0) return radix_sort_with<Key, yoke_private::cub::NullType>(part, rows, n);
+    if (rows.payload.element == 4) return radix_sort_with<Key, std::uint32_t>(part, rows, n);
+    radix_sort_with<Key, std::uint64_t>(part, rows, n);
+  };
+  // 32-bit offsets are faster; the rarer narrow keys do without, to save compiling.
+  if constexpr (sizeof(Key) >= 4) {
+    if (part.total <= highest<std::int32_t>) return counted_in(static_cast<std::uint32_t>(part.total));
+  }
+  counted_in(std::uint64_t{part.total});
 }
 
 }  // namespace yoke::detail

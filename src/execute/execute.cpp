@@ -26,7 +26,7 @@ std::size_t run_planned_on_cpu(const job& work, const demand& asked, const choic
                 .checks = wanted.check});
   const outcome done = run_on_cpu(work, workers);
   learn(*work.timings, asked.size, probe && workers.shared_work() ? route::together : plan.how, done.seconds);
-  if (wanted.use_cpu && !wanted.check && work.where.where != policy::kind::seq) allow_shortcut(*work.timings, asked.size);
+  if (wanted.use_cpu && !wanted.check) allow_shortcut(*work.timings, asked.size, plan.how);
   return done.appended;
 }
 

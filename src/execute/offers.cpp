@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <atomic>
 
-#include "cpu/threads.hpp"
 #include "execute/operands.hpp"
 #include "execute/run.hpp"
 #include "gpu_share.hpp"
+#include "system/host.hpp"
 #include "system/settings.hpp"
 
 namespace yoke::detail {
@@ -54,8 +54,9 @@ bool on_a_gpu(const operand& each) { return each.where.on_gpu && each.bytes() !=
 
 demand demand_of(const job& work) {
   constexpr std::size_t least_streamed_bytes = std::size_t{8} << 20;
+  static const int cores = usable_cores();
   const bool one_thread = work.where.where == policy::kind::seq;
-  demand asked{work.size.cost_follows, 0, work.size.work, one_thread ? 1 : threads_at_hand(), false};
+  demand asked{work.size.cost_follows, 0, work.size.work, one_thread ? 1 : threads_at_hand(), cores, false};
   for (const operand& each : work.operands) {
     // Of a large array that is only looked into, a call touches about a cache line for each index.
     asked.bytes += static_cast<double>(std::min(each.bytes(), each.use.per_index != 0 ? each.bytes() : 64 * asked.size));

@@ -92,7 +92,7 @@ buffer::replica& buffer::replica_in(int place) {
 void buffer::note_change() {
   const replica* host = find(host_place);
   const bool only = std::all_of(replicas_.begin(), replicas_.end(), [&](const replica& r) { return &r == host || r.current.empty(); });
-  const bool idle = host != nullptr && only && guards_.empty() && zeros_.empty() && host->current.contains({0, size_});
+  const bool idle = host != nullptr && only && guards_.empty() && filled_.empty() && host->current.contains({0, size_});
   idle_.store(idle ? host->data : nullptr, std::memory_order_release);
 }
 
@@ -159,10 +159,9 @@ void buffer::fetch_locked(int place, const interval& range) {
     }
   };
   idle_.store(nullptr, std::memory_order_relaxed);
-  take_from(zeros_, [&](const interval& part) {
-    constexpr std::byte zero{};
-    if (place != host_place) return open_gpu(place).zero(to + part.begin, part.size());
-    fill_bytes(to + part.begin, part.size(), &zero, 1);
+  take_from(filled_, [&](const interval& part) {
+    if (place != host_place) return open_gpu(place).fill(to + part.begin, part.size(), filler_);
+    fill_bytes(to + part.begin, part.size(), filler_.data(), filler_.size());
   });
   for (std::size_t k = 0; k < replicas_.size(); ++k) {  // NOLINT(modernize-loop-convert): it may grow
     const int from = replicas_[k].place;
@@ -174,7 +173,7 @@ void buffer::fetch_locked(int place, const interval& range) {
     });
   }
   replica_in(place).current.add(range);
-  if (place == host_place) zeros_.remove(range);
+  if (place == host_place) filled_.remove(range);
   note_change();
 }
 
@@ -185,7 +184,7 @@ std::byte* buffer::fetch(int place, const interval& range) {
 }
 
 void buffer::keep_only(int place, const interval& range) {
-  zeros_.remove(range);
+  filled_.remove(range);
   for (replica& copy : replicas_) {
     if (copy.place != place) copy.current.remove(range);
   }
@@ -251,6 +250,13 @@ void buffer::regrow(int place, std::size_t bytes) {
 void buffer::resize(std::size_t bytes, const void* value, std::size_t element) {
   const std::scoped_lock lock(mutex_);
   if (!guards_.empty()) fail("a vector is resized while a guard on it lives");
+  const auto* const pattern = static_cast<const std::byte*>(value);
+  if (bytes > size_ && pattern != nullptr && !std::equal(pattern, pattern + element, filler_.begin(), filler_.end())) {
+    // There is one filler at a time, so the parts that stand for the last become real.
+    for (const interval& part : intervals(filled_)) fetch_locked(host_place, part);
+    filled_ = {};
+    filler_.assign(pattern, pattern + element);
+  }
   idle_.store(nullptr, std::memory_order_relaxed);
   // The host is last, since it takes what a full GPU cannot keep.
   for (std::size_t k = replicas_.size(); k-- > 0;) {
@@ -259,15 +265,10 @@ void buffer::resize(std::size_t bytes, const void* value, std::size_t element) {
   if (find(host_place) != nullptr) regrow(host_place, bytes);
 
   const interval added{size_, bytes};
-  const auto* const pattern = static_cast<const std::byte*>(value);
   if (added.empty()) {
     keep_only(host_place - 1, {bytes, size_});  // In no place.
-  } else if (pattern != nullptr && std::count(pattern, pattern + element, std::byte{}) == static_cast<std::ptrdiff_t>(element)) {
-    zeros_.add(added);
   } else if (pattern != nullptr) {
-    if (find(host_place) == nullptr) replicas_.push_back({host_place, allocate_in(host_place, bytes), bytes, true, {}});
-    fill_bytes(replica_in(host_place).data + added.begin, added.size(), value, element);
-    replica_in(host_place).current.add(added);
+    filled_.add(added);
   }
   size_ = bytes;
   note_change();
@@ -278,7 +279,8 @@ std::shared_ptr<buffer> buffer::clone() {
   check_locked({0, size_}, false);
   auto copy = std::make_shared<buffer>();
   copy->size_ = size_;
-  copy->zeros_ = zeros_;
+  copy->filled_ = filled_;
+  copy->filler_ = filler_;
   const auto copy_in = [&](int place) {
     copy_current(place, copy->replica_in(place).data);
     copy->replica_in(place).current = replica_in(place).current;

@@ -86,7 +86,8 @@ class buffer : public std::enable_shared_from_this<buffer> {
   mutable std::mutex mutex_;
   std::size_t size_ = 0;
   std::vector<replica> replicas_;
-  intervals zeros_;  ///< Known to be zero, so any place can make them current by itself.
+  intervals filled_;  ///< Copies of `filler_`, which any place can make current by itself.
+  std::vector<std::byte> filler_;
   std::vector<guard> guards_;
   std::size_t tickets_ = 0;
   bool listed_ = false;

@@ -29,10 +29,14 @@ class record {
   [[nodiscard]] int samples() const { return samples_; }
   [[nodiscard]] double time(std::size_t size) const { return rate_ * static_cast<double>(size); }
 
-  /// A first run is cold: it loads code, touches pages, starts threads. So it can only improve on the guess.
+  /// A first run is cold: it loads code, touches pages, starts threads; and on a busy machine the second may be slow
+  /// too. So few timings are taken with hope, and a route that is at all close gets three.
   [[nodiscard]] double expected(std::size_t size, double guess) const {
+    constexpr double cold_start = 5e-3;
+    const double seen = time(size);
     if (samples_ == 0) return guess;
-    return samples_ == 1 ? 0.9 * std::min(guess, time(size)) : samples_ == 2 ? 0.9 * time(size) : time(size);
+    if (samples_ == 1) return std::min(guess, 0.6 * std::max(seen - cold_start, 0.0));
+    return samples_ == 2 ? seen - std::min(0.5 * seen, cold_start) : seen;
   }
 
   void add(double seconds, std::size_t size) {
@@ -49,12 +53,12 @@ class record {
   }
 
   /// Called when this route loses by `gap` to one that takes `winner`. True when it should be tried again: rarely
-  /// enough to cost about 1%, and less often each time.
+  /// enough to cost a few per cent at first, and less each time.
   bool due(double winner, double gap) {
     constexpr double most_patience = 3200;
     idle_ += winner;
-    if (samples_ < 2 || idle_ < std::max(patience_ * gap, patience_ / 16 * winner)) return false;
-    patience_ = std::min(2 * patience_, most_patience);
+    if (samples_ == 0 || idle_ < patience_ * std::max(gap, winner / 4)) return false;
+    patience_ = std::min(4 * patience_, most_patience);
     idle_ = 0;
     samples_ = 1;
     rate_ *= 2;  // The old timing must not hide a change for the worse.
@@ -67,14 +71,14 @@ class record {
   double rate_ = 0;
   int samples_ = 0;
   double idle_ = 0;
-  double patience_ = 200;
+  double patience_ = 50;
 };
 
 /// What is known of calls within a factor of about 1.5 in size.
 struct bucket {
   std::array<record, 5> routes;
   double inherited_core_rate = 0;
-  int threads = 1;  ///< Of the latest plan.
+  int threads = 1;  ///< Of a whole team.
   unsigned calls = 0;
   route retrying = route::alone;
   int retries = 0;
@@ -102,7 +106,7 @@ void price_cpu(offer& cpu, const bucket& known, const demand& asked, double core
   const record& together = known[route::together];
   double best = alone.expected(asked.size, core);
   const bool team_was_quick = together.samples() != 0 && together.time(asked.size) < cheap_trial;
-  if (alone.samples() < 2 && (team_was_quick || (alone.samples() == 1 && best < 3 * cheap_trial))) best = 0;
+  if (alone.samples() == 0 && team_was_quick) best = 0;
   cpu.best = route::alone;
   const auto consider = [&](route how, double guess) {
     const double seconds = known[how].expected(asked.size, guess);
@@ -162,7 +166,7 @@ choice choose(site& where, const demand& given, std::span<offer> offers) {
   history& past = history::of(where);
   const std::scoped_lock lock(past.mutex);
   bucket& known = past.at(asked.size);
-  if (asked.threads > 1) known.threads = asked.threads;
+  known.threads = asked.cores;
 
   choice made;
   made.core_time = known.core_time(asked.size);
@@ -206,24 +210,27 @@ void learn(site& where, std::size_t size, route how, double seconds) {
   past.at(size)[how].add(seconds, size);
 }
 
-void allow_shortcut(site& where, std::size_t size) {
+void allow_shortcut(site& where, std::size_t size, route taken) {
   // Beyond this, planning is too small a part of a call to matter.
-  constexpr double longest = 20e-6;
+  constexpr double longest = 30e-6;
   const std::size_t units = std::max<std::size_t>(size, 1);
   history& past = history::of(where);
   const std::scoped_lock lock(past.mutex);
   const bucket& known = past.at(units);
-  const double alone = known[route::alone].time(units);
-  const double rival = known[route::together].samples() >= 2 ? known[route::together].time(units)
-                       : known.threads == 1                  ? longest
-                                                             : fork_time(known.threads);
-  const std::size_t limit = where.alone_below.load(std::memory_order_relaxed);
-  if (known[route::alone].samples() >= 2 && alone < std::min(rival, longest)) {
-    const double headroom = std::clamp(fork_time(known.threads) / alone, 1.0, 8.0);
-    where.alone_below.store(std::max(limit, static_cast<std::size_t>(static_cast<double>(size) * headroom) + 1), std::memory_order_release);
+  const double time = known[taken].time(units);
+  const record& rival = known[taken == route::alone ? route::together : route::alone];
+  const double rival_guess = taken != route::alone ? 0 : fork_time(known.threads) + time / known.threads;
+  const bool settled = known[taken].samples() >= record::settled && time < longest && time <= rival.expected(units, rival_guess);
+
+  std::size_t limit = where.alone_below.load(std::memory_order_relaxed);
+  if (settled && taken == route::alone) {
+    const double headroom = std::clamp(fork_time(known.threads) / time, 1.0, 8.0);
+    limit = std::max(limit, static_cast<std::size_t>(static_cast<double>(size) * headroom) + 1);
   } else if (size < limit) {
-    where.alone_below.store(size / 2, std::memory_order_release);
+    limit = size / 2;
   }
+  where.alone_below.store(limit, std::memory_order_release);
+  where.together_at.store(settled && taken == route::together ? size : 0, std::memory_order_release);
 }
 
 }  // namespace yoke::detail

@@ -24,7 +24,8 @@ struct demand {
   std::size_t size = 0;
   double bytes = 0;  ///< Read and written.
   double work = 1;   ///< As `shape::work`.
-  int threads = 1;
+  int threads = 1;  ///< That this call may use,
+  int cores = 1;    ///< and that others might.
   bool may_stream = false;
 };
 
@@ -55,7 +56,7 @@ choice choose(site& where, const demand& asked, std::span<offer> offers);
 /// Notes what a call of `size` took.
 void learn(site& where, std::size_t size, route how, double seconds);
 
-/// Lets small calls at this site skip the planner, if one thread is known to be best for `size`.
-void allow_shortcut(site& where, std::size_t size);
+/// Lets calls like this one skip the planner, if they are short and the CPU route `taken` is known to be best.
+void allow_shortcut(site& where, std::size_t size, route taken);
 
 }  // namespace yoke::detail

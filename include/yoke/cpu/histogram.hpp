@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "yoke/cpu/scratch.hpp"
 #include "yoke/detail/bins.hpp"
@@ -19,56 +20,67 @@ struct histogram {
   static void run(Crew crew, std::size_t n, const In& in, const Bins& bins, Count* counts) {
     const auto size = static_cast<std::size_t>(bins.count);
     const auto threads = static_cast<std::size_t>(crew->threads);
-    if ((threads == 1 && n < 8 * size) || threads * size * sizeof(std::uint64_t) > private_copy_bytes) {
+    // No count overflows, since the caller has seen to it that `n` fits.
+    if ((threads == 1 && n < size) || threads * size * sizeof(Count) > private_copy_bytes) {
       std::fill_n(counts, size, Count{0});
       return for_blocks(crew, n, in, bins, [=](const std::int32_t* bin, std::size_t length, int /*worker*/) {
-        for (std::size_t j = 0; j < length; ++j) {
-          if (bin[j] == bins.count) continue;
-          if (threads == 1) {
-            ++counts[bin[j]];
-          } else {
-            __atomic_fetch_add(counts + bin[j], 1, __ATOMIC_RELAXED);
-          }
-        }
+        count_directly(bin, length, counts, size, threads > 1);
       });
     }
     // Neighbours go to different tables, so that equal ones do not wait for each other. Each has a bin for outsiders.
-    const std::size_t stride = size <= few_bins && n / threads >= 32 * size ? size + 1 : 0;
+    const std::size_t stride = size <= few_bins && n / threads >= 16 * size ? size + 1 : 0;
     const std::size_t row = (tables - 1) * stride + size + 1;
-    const scratch<std::uint64_t> own(row, crew->threads);
+    const scratch<Count> own(row, crew->threads);
     const scratch<bool> started(1, crew->threads);
     for (int worker = 0; worker < crew->threads; ++worker) *started.row(worker) = false;
     for_blocks(crew, n, in, bins, [&](const std::int32_t* bin, std::size_t length, int worker) {
-      std::uint64_t* table = own.row(worker);
-      if (!std::exchange(*started.row(worker), true)) std::fill_n(table, row, 0);
+      Count* table = own.row(worker);
+      if (!std::exchange(*started.row(worker), true)) std::fill_n(table, row, Count{0});
       count_block(bin, length, table, stride);
     });
     std::fill_n(counts, size, Count{0});
     for (int worker = 0; worker < crew->threads; ++worker) {
-      if (!*started.row(worker)) continue;
-      for (std::size_t t = 0; t < (stride == 0 ? 1 : tables); ++t) {
-        const std::uint64_t* table = own.row(worker) + t * stride;
-        crew.loop(0, size, [=](std::size_t j) YOKE_DETAIL_FLAT { counts[j] += static_cast<Count>(table[j]); });
-      }
+      if (*started.row(worker)) add_tables(own.row(worker), stride, size, counts);
     }
   }
 
  private:
   static constexpr std::size_t tables = 4;
-  static constexpr std::size_t few_bins = 512;
+  static constexpr std::size_t few_bins = 1024;
 
-  static void count_block(const std::int32_t* bin, std::size_t length, std::uint64_t* table, std::size_t stride) {
-    std::uint64_t* const second = table + stride;
-    std::uint64_t* const third = second + stride;
-    std::uint64_t* const fourth = third + stride;
+  template <class Count>
+  static void count_directly(const std::int32_t* bin, std::size_t length, Count* counts, std::size_t size, bool shared) {
+    for (std::size_t j = 0; j < length; ++j) {
+      if (static_cast<std::size_t>(bin[j]) == size) continue;
+      if (shared) {
+        __atomic_fetch_add(counts + bin[j], 1, __ATOMIC_RELAXED);
+      } else {
+        ++counts[bin[j]];
+      }
+    }
+  }
+
+  template <class Count>
+  static void count_block(const std::int32_t* bin, std::size_t length, Count* table, std::size_t stride) {
+    Count* const second = table + stride;
+    Count* const third = second + stride;
+    Count* const fourth = third + stride;
     std::size_t j = 0;
     for (; j + tables <= length; j += tables) {
-      ++table[bin[j]];
-      ++second[bin[j + 1]];
-      ++third[bin[j + 2]];
-      ++fourth[bin[j + 3]];
+      const std::int32_t found[tables] = {bin[j], bin[j + 1], bin[j + 2], bin[j + 3]};
+      ++table[found[0]];
+      ++second[found[1]];
+      ++third[found[2]];
+      ++fourth[found[3]];
     }
     for (; j < length; ++j) ++table[bin[j]];
+  }
+
+  template <class Count>
+  static void add_tables(const Count* table, std::size_t stride, std::size_t size, Count* counts) {
+    for (std::size_t t = 0; t < (stride == 0 ? 1 : tables); ++t, table += stride) {
+      crew<true>::loop(0, size, [=](std::size_t j) YOKE_DETAIL_FLAT { counts[j] = static_cast<Count>(counts[j] + table[j]); });
+    }
   }
 
   template <class Crew, class In, class Bins, class Count>

@@ -19,8 +19,8 @@ std::uint32_t running_sum(const std::uint32_t* in, const std::uint8_t* heads, st
 std::uint64_t running_sum(const std::uint64_t* in, const std::uint8_t* heads, std::size_t n, std::uint64_t base,
                           std::uint64_t* out);
 
-/// Copies the elements whose flag is 1, and writes nothing past them. An element is 1, 2, 4 or 8 bytes. `out` may be
-/// `in` or lie before it.
+/// Copies the elements whose flag is 1, and may change the rest of `out`'s `n`. An element is 1, 2, 4 or 8 bytes. `out`
+/// may be `in`.
 std::size_t compress(const void* in, const std::uint8_t* flags, std::size_t n, std::size_t element, void* out);
 
 /// memcpy whose stores bypass the cache. Call `end_streaming` before another thread reads them.

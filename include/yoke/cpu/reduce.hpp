@@ -45,7 +45,7 @@ std::optional<A> fold_ranges(Crew crew, std::size_t n, const Op& op, const Fold&
   std::optional<A> total;
   for (std::size_t k = 0; k < ranges; ++k) {
     if (!partial[k]) continue;
-    total = total ? detail::combine<A>(op, std::move(*total), std::move(*partial[k])) : std::move(*partial[k]);
+    total = total ? static_cast<A>(op(std::move(*total), std::move(*partial[k]))) : std::move(*partial[k]);
   }
   return total;
 }

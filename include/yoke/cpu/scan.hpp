@@ -75,7 +75,9 @@ struct scan {
       if constexpr (present<Keys>) {
         heads = flags.row(worker);
         on_cpu::find_heads(crew, keys, equal, begin, end, n, heads);
-        first_run = static_cast<std::size_t>(static_cast<std::uint8_t*>(std::memchr(heads, 1, first_run + 1)) - heads);
+        if (const void* head = std::memchr(heads, 1, first_run)) {
+          first_run = static_cast<std::size_t>(static_cast<const std::uint8_t*>(head) - heads);
+        }
       }
       on_cpu::running_totals(crew, values, op, heads, begin, end, local);
       std::optional<A> before;

@@ -44,7 +44,7 @@ class scratch {
     }
   };
 
-  alignas(line) unsigned char local_[8192];
+  alignas(line) unsigned char local_[8192 + line];
   std::size_t stride_;
   std::unique_ptr<T, release> heap_;
   T* data_;

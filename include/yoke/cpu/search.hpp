@@ -45,11 +45,18 @@ struct extreme {
   template <class Crew, class In, class Less>
   static void run(Crew crew, std::size_t n, const In& in, const Less& less, std::size_t* out) {
     const first_extreme<Largest, Less> op{less};
-    const auto best = on_cpu::fold_ranges<ranked<T>>(crew, n, op, [&](std::size_t begin, std::size_t end) {
+    const auto better = [&](ranked<T>&& a, ranked<T>&& b) { return std::move(op.beats(b.value, a.value) ? b : a); };
+    const auto best = on_cpu::fold_ranges<ranked<T>>(crew, n, better, [&](std::size_t begin, std::size_t end) {
       if constexpr (number<T> && !sparse<In> && one_of<Less, detail::less, greater>) {
         return of_numbers<Largest == std::is_same_v<Less, detail::less>>(crew, in, begin, end);
       } else {
-        return on_cpu::fold_in_order<ranked<T>>(ranked_cursor<T, In>{in}, begin, end, op);
+        std::optional<ranked<T>> so_far;
+        for (std::size_t i = begin; i < end; ++i) {
+          detail::visit(in, i, [&](const T& x) {
+            if (!detail::is_nan(x) && (!so_far || op.beats(x, so_far->value))) so_far = ranked<T>{x, i};
+          });
+        }
+        return so_far;
       }
     });
     *out = best ? best->index : n;

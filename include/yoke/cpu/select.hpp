@@ -37,10 +37,8 @@ template <class T, bool Move>
 struct select {
   template <class Crew, class In, class Out>
   static std::size_t run(Crew crew, std::size_t n, const In& in, const Out& out, std::size_t capacity) {
-    if constexpr (compressible<T> && std::is_same_v<Out, T*>) {
-      if (crew->threads == 1 && capacity >= n) return pack_range(crew, in, 0, n, out);
-    }
-    const std::size_t length = chain_length(n, sizeof(T));
+    // One thread's pieces need not be long, and short ones stay in the first cache.
+    const std::size_t length = crew->threads == 1 && !crew->streaming ? chain_length(0, sizeof(T)) : chain_length(n, sizeof(T));
     const scratch<T> packed(std::min(n, length), crew->threads);
     chain<std::size_t> counts;
     const auto select_piece = [&](std::size_t begin, std::size_t end, int worker) {

@@ -87,9 +87,8 @@ struct by_index : kernel {
   template <class F, class... Array>
   static void run(piece& part, const F& f, const Array&... arrays) {
     grid_shape grid{divide_up(part.length(), block_size)};
-    // Blocks that combine live long, so that there are few copies to merge.
-    if ((is_combined<Array> || ...)) grid.blocks = std::min<std::size_t>(grid.blocks, 8 * part.multiprocessors);
     const auto launch_with = [&](const block_array<Array>&... placed) {
+      if ((is_combined<Array> || ...)) grid.blocks = std::min(grid.blocks, blocks_that_merge(part, grid.shared_bytes));
       on_gpu::launch(part, by_index_kernel<F, Array...>, grid, part.begin, part.end, f, placed...);
     };
     launch_with(block_array<Array>(arrays, grid.shared_bytes)...);

@@ -52,16 +52,13 @@ __global__ void __launch_bounds__(histogram_threads)
     }
   };
   const std::size_t step = std::size_t{gridDim.x} * histogram_threads;
-  std::size_t i = begin + thread_index();
-  for (; i + (histogram_items - 1) * step < end; i += histogram_items * step) {
+  for (std::size_t i = begin + thread_index(); i < end; i += histogram_items * step) {
     std::int32_t found[histogram_items];
 #pragma unroll
-    for (unsigned k = 0; k < histogram_items; ++k) found[k] = bin_of(i + k * step);
+    for (unsigned k = 0; k < histogram_items; ++k) found[k] = bin_of(clamped(i + k * step, end));
 #pragma unroll
-    for (unsigned k = 0; k < histogram_items; ++k) count(found[k]);
+    for (unsigned k = 0; k < histogram_items; ++k) count(i + k * step < end ? found[k] : bins.count);
   }
-#pragma unroll 1
-  for (; i < end; i += step) count(bin_of(i));
   __syncthreads();
 
   for (unsigned j = threadIdx.x; j < held; j += histogram_threads) {
@@ -81,8 +78,8 @@ struct histogram : kernel {
     const bool fits = bins.count <= shared_bins;
     auto* const totals = part.zeros.take<bin_total>(size);
     auto* const arrived = part.zeros.take<unsigned>();
-    const std::size_t blocks = std::clamp<std::size_t>(divide_up(part.length(), histogram_threads * histogram_items / 2), 1,
-                                                       4 * part.multiprocessors);
+    const std::size_t blocks = std::clamp<std::size_t>(divide_up(part.length(), histogram_threads * histogram_items), 1,
+                                                       blocks_that_merge(part, size * sizeof(unsigned)));
     const bool alone = fits && blocks == 1 && part.length() == part.total;
     on_gpu::launch(part, histogram_kernel<In, Bins, Counts>, {blocks, histogram_threads, fits ? size * sizeof(unsigned) : 0},
                    part.begin, part.end, in, bins, totals, fits && part.last() && !alone ? arrived : nullptr, alone, counts);

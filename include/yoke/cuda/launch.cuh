@@ -48,6 +48,12 @@ void launch(const piece& part, void (*code)(Parameter...), grid_shape grid, std:
   }
 }
 
+/// The most blocks for a kernel in which each merges `bytes` of its own into one result. Where that is cheap, there are
+/// several waves of them, so that a part-filled last wave matters little.
+inline std::size_t blocks_that_merge(const piece& part, std::size_t bytes) {
+  return static_cast<std::size_t>(part.multiprocessors) * (bytes <= 2048 ? 24 : 6);
+}
+
 /// The top half of a word of `piece::tags`.
 __host__ __device__ constexpr std::uint32_t tag_of(std::uint32_t epoch, bool flag) { return epoch << 1 | (flag ? 1 : 0); }
 
@@ -63,6 +69,15 @@ struct veto {
 __device__ inline unsigned lane_index() { return threadIdx.x % warp_size; }
 __device__ inline unsigned warp_index() { return threadIdx.x / warp_size; }
 __device__ inline std::size_t thread_index() { return std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+
+/// Selects the copy of a loop over rows that has no bounds to check.
+template <bool Whole>
+struct whole_rows {
+  static constexpr bool value = Whole;
+};
+
+/// `i`, or the last index before `end`. Loads that are clamped, not skipped, can all be in flight at once.
+__device__ inline std::size_t clamped(std::size_t i, std::size_t end) { return i < end ? i : end - 1; }
 
 template <class T>
 inline constexpr int words_in = (sizeof(T) + 3) / 4;

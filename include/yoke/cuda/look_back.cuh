@@ -11,11 +11,13 @@ inline namespace with_nvcc {
 template <class T>
 inline constexpr unsigned tile_threads = sizeof(T) <= 128 ? YOKE_TUNE_THREADS : warp_size;
 
-/// Selects the copy of a loop over rows that has no bounds to check, and so has all its loads in flight at once.
-template <bool Whole>
-struct whole_rows {
-  static constexpr bool value = Whole;
-};
+/// A block idles while it looks back, so others must be resident to keep memory busy. That limits their registers.
+template <class T>
+inline constexpr unsigned resident_tiles =
+#if __CUDA_ARCH__ >= 800
+    sizeof(T) <= 8 ? YOKE_TUNE_RESIDENT :
+#endif
+                   1;
 
 /// Each 32 bits of a state travel in one word with the launch's tag. So a state of any size needs no fence, and the
 /// words need no clearing between launches.

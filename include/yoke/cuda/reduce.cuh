@@ -24,23 +24,24 @@ struct lane_folder {
   __device__ __forceinline__ A tile(const In& in, std::size_t first, unsigned count) const {
     constexpr unsigned in_flight = std::is_pointer_v<In> ? tile_rows : tile_rows / 2;
     A lane = start;
-    unsigned j = threadIdx.x;
+    const auto add_rows = [&](auto whole) {
 #pragma unroll 1
-    for (; j + (in_flight - 1) * block_size < count; j += in_flight * block_size) {
-      A held[in_flight];
+      for (unsigned j = threadIdx.x; j < count; j += in_flight * block_size) {
+        A held[in_flight];
 #pragma unroll
-      for (unsigned k = 0; k < in_flight; ++k) {
-        held[k] = start;
-        detail::visit(in, first + j + k * block_size, assign_to<A>{held[k]});
+        for (unsigned k = 0; k < in_flight; ++k) {
+          const std::size_t i = first + j + k * block_size;
+          held[k] = start;
+          detail::visit(in, whole.value ? i : clamped(i, first + count), assign_to<A>{held[k]});
+        }
+#pragma unroll
+        for (unsigned k = 0; k < in_flight; ++k) lane = whole.value || j + k * block_size < count ? join(lane, held[k]) : lane;
       }
-#pragma unroll
-      for (unsigned k = 0; k < in_flight; ++k) lane = join(lane, held[k]);
-    }
-#pragma unroll(std::is_pointer_v<In> ? 4 : 1)
-    for (; j < count; j += block_size) {
-      A held = start;
-      detail::visit(in, first + j, assign_to<A>{held});
-      lane = join(lane, held);
+    };
+    if (count == sum_tile) {
+      add_rows(whole_rows<true>{});
+    } else {
+      add_rows(whole_rows<false>{});
     }
     A* const lanes = shared_array<A, block_size>();
     lanes[threadIdx.x] = lane;
@@ -195,6 +196,20 @@ struct find : kernel {
   template <class In>
   static void run(piece& part, const In& in, std::size_t* out) {
     reduce::run(part, kept_index_cursor<In>{in}, minimum{}, part.total, out);
+  }
+};
+
+/// Each element that is not a NaN, with its index.
+template <class T, class Base>
+struct ranked_cursor {
+  static constexpr bool skips = true;
+  Base base;
+
+  template <class Sink>
+  __device__ __forceinline__ void visit(std::size_t i, Sink&& sink) const {
+    detail::visit(base, i, [&](const T& x) {
+      if (!detail::is_nan(x)) sink(ranked<T>{x, i});
+    });
   }
 };
 

@@ -16,13 +16,6 @@ struct stretch {
 
   [[nodiscard]] __device__ std::uint32_t runs() const { return runs_and_open >> 1; }
   [[nodiscard]] __device__ bool open() const { return (runs_and_open & 1) != 0; }
-
-  /// Takes in one more element, which `ends` its run or not, and leaves the run's total so far in `total`.
-  template <class Op>
-  __device__ __forceinline__ void extend(const Op& op, const A& next, bool ends) {
-    total.value = open() ? detail::combine<A>(op, total.value, next) : next;
-    runs_and_open = (runs_and_open | 1) + (ends ? 1 : 0);
-  }
 };
 
 template <class A, class Op>
@@ -94,7 +87,7 @@ __device__ __forceinline__ stretch<A> scan_threads(stretch<A> own, const Join& j
 // A warp loads its elements in rows, and turns them through shared memory so that each thread walks consecutive ones.
 // An element looks at the key after it, not the one before, which an in-place call may have overwritten.
 template <class Tile, class Keys, class Equal, class Values, class Op, class Init, class Sink>
-__global__ void __launch_bounds__(Tile::threads)
+__global__ void __launch_bounds__(Tile::threads, resident_tiles<typename Tile::element>)
     scan_kernel(scan_span<typename Tile::element> span, look_back<stretch<typename Tile::element>> tiles, Keys keys, Equal equal, Values values, Op op, Init init,
                 Sink sink) {
   using A = typename Tile::element;
@@ -109,15 +102,17 @@ __global__ void __launch_bounds__(Tile::threads)
   const auto load = [&](auto whole) {
 #pragma unroll
     for (unsigned k = 0; k < items; ++k) {
-      const std::size_t i = first + k * warp_size + lane;
-      if (!whole.value && k * warp_size + lane >= count) continue;
+      const std::size_t i = whole.value ? first + lane + k * warp_size : first + min(k * warp_size + lane, count - 1);
       held[k].value = detail::as<A>(values[i]);
-      if constexpr (present<Keys>) row_ends |= ((!whole.value && i + 1 == span.total) || !equal(keys[i], keys[i + 1]) ? 1U : 0U) << k;
+      if constexpr (present<Keys>) {
+        const bool differs = !equal(keys[i], keys[whole.value ? i + 1 : clamped(i + 1, span.total)]);
+        row_ends |= (differs || (!whole.value && i + 1 == span.total) ? 1U : 0U) << k;
+      }
     }
   };
   if (count == warp_size * items && first + count < span.total) {
     load(whole_rows<true>{});
-  } else {
+  } else if (count != 0) {
     load(whole_rows<false>{});
   }
 
@@ -136,39 +131,51 @@ __global__ void __launch_bounds__(Tile::threads)
   }
   __syncwarp();
 
+  // Each element becomes its run's total so far among this thread's elements; what came before is added afterwards.
   A* const own = turned + lane * items;
-  const unsigned owned = count > lane * items ? count - lane * items : 0;
+  const unsigned owned = count > lane * items ? min(count - lane * items, items) : 0;
+  ends &= (1U << owned) - 1;
   stretch<A> walked;
 #pragma unroll
   for (unsigned k = 0; k < items; ++k) {
-    if (k < owned) walked.extend(op, own[k], (ends >> k & 1) != 0);
+    held[k].value = own[k];
+    if (k >= owned) continue;
+    if (k != 0 && (ends >> (k - 1) & 1) == 0) held[k].value = detail::combine<A>(op, walked.total.value, held[k].value);
+    walked.total.value = held[k].value;
   }
-  walked = on_gpu::scan_threads<Tile::threads>(walked, join_stretches<A, Op>{op}, span, tiles);
-  unsigned runs_before = on_gpu::from_lane(walked.runs(), 0);
+  if (owned != 0) walked.runs_and_open = __popc(ends) << 1 | (~ends >> (owned - 1) & 1);
+  const stretch<A> before = on_gpu::scan_threads<Tile::threads>(walked, join_stretches<A, Op>{op}, span, tiles);
+
+  const unsigned first_run = on_gpu::from_lane(before.runs(), 0);
+  const unsigned carried = before.open() ? (ends ^ (ends - 1)) : 0;  // Bit k: the run from before reaches element k.
+  A* next_total = turned + (before.runs() - first_run);
+  [[maybe_unused]] raw<A> previous = before.total;
 #pragma unroll
   for (unsigned k = 0; k < items; ++k) {
-    if (k >= owned) continue;
-    const A next = own[k];
-    if constexpr (present<Init>) own[k] = walked.open() ? detail::combine<A>(op, init, walked.total.value) : init;
-    walked.extend(op, next, (ends >> k & 1) != 0);
-    if constexpr (!present<Init>) own[k] = walked.total.value;
+    if (Sink::packs ? (ends >> k & 1) == 0 : k >= owned) continue;
+    const A total = (carried >> k & 1) != 0 ? detail::combine<A>(op, before.total.value, held[k].value) : held[k].value;
+    if constexpr (Sink::packs) {
+      *next_total++ = total;
+    } else if constexpr (present<Init>) {
+      const bool continues = k == 0 ? before.open() : (ends >> (k - 1) & 1) == 0;
+      own[k] = continues ? detail::combine<A>(op, init, previous.value) : init;
+      previous.value = total;
+    } else {
+      own[k] = total;
+    }
   }
   __syncwarp();
 
-#pragma unroll
-  for (unsigned k = 0; k < items; ++k) {
-    const unsigned j = k * warp_size + lane;
-    if constexpr (Sink::packs) {
-      const bool ends_run = (row_ends >> k & 1) != 0;
-      const unsigned row = __ballot_sync(whole_warp, ends_run);
-      if (ends_run) sink.put(runs_before + __popc(row & ((1U << lane) - 1)), turned[j]);
-      runs_before += __popc(row);
-    } else if (j < count) {
-      sink.put(first + j, turned[j]);
-    }
-  }
   if constexpr (Sink::packs) {
-    if (blockIdx.x == gridDim.x - 1 && threadIdx.x == Tile::threads - 1) sink.finish(runs_before);
+    const unsigned end_run = on_gpu::from_lane(before.runs() + walked.runs(), warp_size - 1);
+#pragma unroll 1
+    for (unsigned j = lane; j < end_run - first_run; j += warp_size) sink.put(first_run + j, turned[j]);
+    if (blockIdx.x == gridDim.x - 1 && threadIdx.x == Tile::threads - 1) sink.finish(end_run);
+  } else {
+#pragma unroll
+    for (unsigned k = 0; k < items; ++k) {
+      if (k * warp_size + lane < count) sink.put(first + k * warp_size + lane, turned[k * warp_size + lane]);
+    }
   }
 }
 
@@ -207,14 +214,26 @@ struct scan : kernel {
 template <class Key, class A>
 struct keyed {
   Key key;
-  [[no_unique_address]] A total;
+  A total;
+};
+
+// Not [[no_unique_address]], which nvcc 13.0 lays out wrongly in shared memory.
+template <class Key>
+struct keyed<Key, nothing> {
+  Key key;
 };
 
 template <class Key, class A, class Keys, class Values>
 struct keyed_cursor {
   Keys keys;
   Values values;
-  __device__ __forceinline__ keyed<Key, A> operator[](std::size_t i) const { return {keys[i], detail::as<A>(values[i])}; }
+  __device__ __forceinline__ keyed<Key, A> operator[](std::size_t i) const {
+    if constexpr (present<A>) {
+      return {keys[i], detail::as<A>(values[i])};
+    } else {
+      return {keys[i]};
+    }
+  }
 };
 
 template <class Op>
@@ -236,11 +255,11 @@ struct run_totals {
   std::size_t capacity;
   std::size_t* count;
 
-  template <class Keyed>
-  __device__ void put(std::size_t run, const Keyed& closed) const {
+  template <class Key, class A>
+  __device__ void put(std::size_t run, const keyed<Key, A>& closed) const {
     if (appended + run >= capacity) return;
     detail::store(keys, appended + run, closed.key);
-    detail::store(values, appended + run, closed.total);
+    if constexpr (present<A>) detail::store(values, appended + run, closed.total);
   }
   __device__ void finish(std::size_t runs) const { *count = appended + runs; }
 };

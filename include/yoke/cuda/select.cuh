@@ -25,7 +25,7 @@ struct select_span {
 };
 
 template <class Tile, class In, class Out>
-__global__ void __launch_bounds__(Tile::threads) select_kernel(select_span span, look_back<unsigned> tiles, In in, Out out) {
+__global__ void __launch_bounds__(Tile::threads, resident_tiles<typename Tile::element>) select_kernel(select_span span, look_back<unsigned> tiles, In in, Out out) {
   using T = typename Tile::element;
   constexpr unsigned items = Tile::items;
   constexpr unsigned warps = Tile::threads / warp_size;
@@ -39,16 +39,16 @@ __global__ void __launch_bounds__(Tile::threads) select_kernel(select_span span,
   const auto load = [&](auto whole) {
 #pragma unroll
     for (unsigned k = 0; k < items; ++k) {
-      if (!whole.value && first + k * warp_size >= span.end) continue;
-      in.visit(first + k * warp_size, [&](auto&& x) {
+      const std::size_t i = first + k * warp_size;
+      in.visit(whole.value ? i : clamped(i, span.end), [&](auto&& x) {
         held[k].value = detail::as<T>(x);
-        kept |= 1U << k;
+        kept |= whole.value || i < span.end ? 1U << k : 0;
       });
     }
   };
-  if (first + (items - 1) * warp_size < span.end) {
+  if (first - lane + items * warp_size <= span.end) {
     load(whole_rows<true>{});
-  } else {
+  } else if (first < span.end) {
     load(whole_rows<false>{});
   }
   unsigned count = 0;

@@ -21,12 +21,18 @@ struct real_bins {
   template <class T>
   YOKE_DETAIL_INLINE std::int32_t operator()(T value) const {
     const auto x = static_cast<double>(value);
+    const std::int32_t last = count - 1;
+#ifdef __CUDA_ARCH__
+    // Adding 2^52, rounded down, leaves the floor in the low word, which is quicker than a conversion.
+    const std::int32_t bin = __double2loint(__dadd_rd(__dmul_rn(x - low, scale), 0x1p52));
+    return x >= low && x < high ? min(bin, last) : count;
+#else
     // No branch, and nothing out of range is converted, so that this vectorises.
-    const bool inside = static_cast<int>(x >= low) & static_cast<int>(x < high);  // NOLINT(*-implicit-bool-conversion)
+    const std::int32_t inside = std::int32_t{x >= low} & std::int32_t{x < high};
     const double within = x > low ? x : low;
     const auto bin = static_cast<std::int32_t>(((within < high ? within : high) - low) * scale);
-    const std::int32_t last = count - 1;
-    return ((bin < last ? bin : last) & -std::int32_t{inside}) | (count & (std::int32_t{inside} - 1));
+    return ((bin < last ? bin : last) & -inside) | (count & (inside - 1));
+#endif
   }
 };
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -97,13 +98,23 @@ struct kernels {
   static constexpr abilities can = (abilities{} & ... & abilities{Limit});
 };
 
-template <class... Argument>
-auto operands_in(const Argument&... arguments) {
-  std::array<operand, (Argument::leaves + ...)> operands;
-  operand* next = operands.data();
-  (arguments.describe(next), ...);
-  return operands;
-}
+/// The operands of a call's arguments.
+template <std::size_t Count>
+class operand_list {
+ public:
+  template <class... Argument>
+  explicit operand_list(const Argument&... arguments) {
+    operand* next = operands_;
+    (arguments.describe(next), ...);
+  }
+
+  operator std::span<operand>() { return {+operands_, Count}; }
+
+ private:
+  union {
+    operand operands_[Count + 1];  // In a union, so that it is not cleared first.
+  };
+};
 
 // Kernels are run by constructors, since only braces bind their arguments in order.
 template <class Kernel>
@@ -197,15 +208,17 @@ struct call {
   std::size_t run(const shape& size, const Argument&... arguments) const {
     using typed = typed_job<Kernels, ForcedGpu, Argument...>;
     const typed self{size.n, {arguments...}};
-    auto operands = detail::operands_in(arguments...);
+    operand_list<typed::leaves> list(arguments...);
+    const std::span<operand> operands = list;
 
     // One call in 64 is still planned and timed, in case the function has become heavy.
     static thread_local std::uint8_t calls = 0;
     std::array<void*, typed::leaves> pointers;
-    if (size.cost_follows < typed::timings.alone_below.load(std::memory_order_acquire) && where.where != policy::kind::gpu &&
-        ++calls % 64 != 0 && ready_on_host(operands, pointers.data())) {
-      team alone;
-      return typed::on_cpu(&self, pointers.data(), alone);
+    const int threads = typed::timings.settled_threads(size.cost_follows, where);
+    if (threads != 0 && ++calls % 64 != 0 && ready_on_host(operands, pointers.data())) {
+      team workers;
+      workers.threads = threads;
+      return typed::on_cpu(&self, pointers.data(), workers);
     }
 
     job work{from, where, size, &typed::timings, operands, &self, &typed::on_cpu, nullptr, typed::why_not_gpu(),
@@ -217,7 +230,8 @@ struct call {
   /// Throws if the ranges overlap as `run` would not allow, for an algorithm that reads and writes in separate steps.
   template <class... Argument>
   static void check_apart(const Argument&... arguments) {
-    check_overlap(detail::operands_in(arguments...));
+    operand_list<(Argument::leaves + ...)> list(arguments...);
+    check_overlap(std::span<operand>(list));
   }
 };
 

@@ -33,6 +33,9 @@ using stream_handle = CUstream_st*;
 #ifndef YOKE_TUNE_PAUSE
 #define YOKE_TUNE_PAUSE 200
 #endif
+#ifndef YOKE_TUNE_RESIDENT
+#define YOKE_TUNE_RESIDENT 5
+#endif
 #ifndef YOKE_TUNE_SCAN
 #define YOKE_TUNE_SCAN 124
 #endif

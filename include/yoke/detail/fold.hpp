@@ -31,30 +31,6 @@ struct ranked {
   std::size_t index;
 };
 
-/// Each element that is not a NaN, with its index.
-template <class T, class Base>
-struct ranked_cursor {
-  static constexpr bool skips = true;
-  Base base;
-
-  template <class Sink>
-  struct step {
-    std::size_t i;
-    Sink& sink;
-    YOKE_DETAIL_EITHER_SIDE
-    template <class X>
-    YOKE_DETAIL_INLINE void operator()(X&& x) const {
-      if (!detail::is_nan(x)) sink(ranked<T>{static_cast<X&&>(x), i});
-    }
-  };
-
-  YOKE_DETAIL_EITHER_SIDE
-  template <class Sink>
-  YOKE_DETAIL_INLINE void visit(std::size_t i, Sink&& sink) const {
-    detail::visit(base, i, step<Sink>{i, sink});
-  }
-};
-
 /// The least, or the largest; of equals, the one with the lower index.
 template <bool Largest, class Less>
 struct first_extreme {

@@ -112,10 +112,23 @@ struct operand {
 
 inline constexpr std::size_t max_operands = 64;
 
+/// Threads that a call from here may use: one inside a parallel region.
+int threads_at_hand();
+
 /// What the planner knows of one instantiation of an algorithm; for a YOKE_FN, that is one call site.
 struct site {
-  std::atomic<std::size_t> alone_below{0};  ///< Smaller calls on host data skip planning.
+  // Calls on host data so short that planning would show, and for which the answer is known.
+  std::atomic<std::size_t> alone_below{0};
+  std::atomic<std::size_t> together_at{0};
   std::atomic<history*> learned{nullptr};
+
+  /// The threads to use without planning, or 0.
+  [[nodiscard]] int settled_threads(std::size_t size, const policy& where) const {
+    if (where.where == policy::kind::gpu) return 0;
+    if (size < alone_below.load(std::memory_order_acquire)) return 1;
+    const bool together = size != 0 && size == together_at.load(std::memory_order_acquire);
+    return together && where.where != policy::kind::seq ? threads_at_hand() : 0;
+  }
 };
 
 /// What an algorithm says about its kernels.

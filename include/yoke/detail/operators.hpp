@@ -63,6 +63,7 @@ YOKE_DETAIL_STANDARD(bit_xor, (const A& a, const B& b), a ^ b);
 YOKE_DETAIL_STANDARD(negate, (const A& a), -a);
 YOKE_DETAIL_STANDARD(logical_not, (const A& a), !a);
 YOKE_DETAIL_STANDARD(bit_not, (const A& a), ~a);
+YOKE_DETAIL_OPERATOR(after, (const A& a, const B& b), b < a);
 YOKE_DETAIL_OPERATOR(identity, (const A& a), a);
 
 template <>

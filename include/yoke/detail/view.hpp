@@ -61,7 +61,11 @@ struct leaf : view_base {
   std::size_t count = 0;
 
   leaf() = default;
-  leaf(address first, std::size_t n) : where(first), count(n) {}
+  leaf(const address& first, std::size_t n) : where{first.owner, first.at, first.on_gpu}, count(n) {}
+  // Member by member: a block copy of fields that were just stored stalls, and was most of a small call's cost.
+  leaf(const leaf& other) : leaf(other.where, other.count) {}
+  leaf& operator=(const leaf&) = default;
+  ~leaf() = default;
   leaf(T* data, std::size_t n, bool on_gpu = false)
       : leaf({nullptr, reinterpret_cast<std::uintptr_t>(data), on_gpu}, n) {}
 
@@ -71,10 +75,18 @@ struct leaf : view_base {
     return {{where.owner, where.at + offset * sizeof(T), where.on_gpu}, n};
   }
 
-  void describe(operand*& out, usage use) const {
-    if (!is_writable) use.mode = access::read;
-    if (use.extent > count) use.extent = count;
-    *out++ = {where, &element_type_of<value_type>, use};
+  void describe(operand*& out, const usage& use) const {
+    operand& made = *out++;
+    made.where.owner = where.owner;
+    made.where.at = where.at;
+    made.where.on_gpu = where.on_gpu;
+    made.type = &element_type_of<value_type>;
+    made.use.mode = is_writable ? use.mode : access::read;
+    made.use.apart = use.apart;
+    made.use.extent = use.extent < count ? use.extent : count;
+    made.use.per_index = use.per_index;
+    made.use.halo = use.halo;
+    made.home = -1;
   }
 
   template <bool Write, class Binder>
@@ -143,10 +155,13 @@ struct owning_view : view_t<R> {
   explicit owning_view(const std::shared_ptr<R>& r) : view_t<R>(detail::as_view(*r)), owned(r) {}
 };
 
+template <class R>
+concept span_like = std::is_trivially_destructible_v<R> && requires(R& r) { r.subspan(0, 0); };
+
 /// `as_view` for a view that may outlive the expression that made it.
 template <class R>
 auto hold(R&& r) {
-  if constexpr (std::is_reference_v<R> || view<R> || requires { r.subspan(0, 0); requires std::is_trivially_copyable_v<R>; }) {
+  if constexpr (std::is_reference_v<R> || view<R> || span_like<R>) {
     return detail::as_view(r);
   } else {
     return owning_view<R>(std::make_shared<R>(std::forward<R>(r)));
