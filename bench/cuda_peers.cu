@@ -38,12 +38,17 @@ __global__ void bare_kernel(arrays a, F f) {
 class cub_peer {
  public:
   explicit cub_peer(std::size_t most)
-      : bytes_(4 * most + (64 << 20)), scratch_(on_device<char>(bytes_)), spare_(on_device<float>(most)), spare_keys_(on_device<int>(most)) {}
+      : bytes_(4 * most + (64 << 20)),
+        scratch_(on_device<char>(bytes_)),
+        spare_(on_device<float>(most)),
+        spare_keys_(on_device<int>(most)) {}
 
   double run(operation op, const arrays& a) {
     check(queue(op, a));
     check(cudaStreamSynchronize(nullptr));
-    return op == operation::sum ? *sum_ : op == operation::copy_if || op == operation::reduce_by_key ? static_cast<double>(*count_) : 0;
+    return op == operation::sum                                         ? *sum_
+           : op == operation::copy_if || op == operation::reduce_by_key ? static_cast<double>(*count_)
+                                                                        : 0;
   }
 
  private:
@@ -68,9 +73,11 @@ class cub_peer {
       case operation::sort_by_key:
         return cub::DeviceRadixSort::SortPairs(scratch, bytes_, keys, values, n);
       case operation::reduce_by_key:
-        return cub::DeviceReduce::ReduceByKey(scratch, bytes_, a.keys, a.out_keys, a.x, a.out, count_.get(), cuda::std::plus<>(), n);
+        return cub::DeviceReduce::ReduceByKey(scratch, bytes_, a.keys, a.out_keys, a.x, a.out, count_.get(),
+                                              cuda::std::plus<>(), n);
       default:
-        return cub::DeviceHistogram::HistogramEven(scratch, bytes_, a.x, a.counts, static_cast<int>(bins) + 1, 0.0F, 1.0F, n);
+        return cub::DeviceHistogram::HistogramEven(scratch, bytes_, a.x, a.counts, static_cast<int>(bins) + 1,
+                                                   0.0F, 1.0F, n);
     }
   }
 
@@ -85,7 +92,8 @@ class cub_peer {
 }  // namespace
 
 runner cub_runner(std::size_t most) {
-  return [peer = std::make_shared<cub_peer>(most)](operation op, const arrays& a) { return peer->run(op, a); };
+  return
+      [peer = std::make_shared<cub_peer>(most)](operation op, const arrays& a) { return peer->run(op, a); };
 }
 
 double run_thrust_cuda(operation op, const arrays& a) {
@@ -113,7 +121,8 @@ float thrust_in_steps(const arrays& a) {
 }
 
 float thrust_fused(const arrays& a) {
-  return thrust::transform_reduce(thrust::device, a.x, a.x + a.n, square_of_upper_half{}, 0.0F, cuda::std::plus<>());
+  return thrust::transform_reduce(thrust::device, a.x, a.x + a.n, square_of_upper_half{}, 0.0F,
+                                  cuda::std::plus<>());
 }
 
 contender thrust_cuda_on_host_data(std::size_t most) {
@@ -124,13 +133,16 @@ contender thrust_cuda_on_host_data(std::size_t most) {
     if (op == operation::sort_by_key) copy(data->out_keys.get(), host.out_keys, host.n);
     if (op == operation::reduce_by_key) copy(data->keys.get(), host.keys, host.n);
     const double result = run_thrust_cuda(op, data->first(host.n));
-    const std::size_t n = op == operation::copy_if || op == operation::reduce_by_key ? static_cast<std::size_t>(result) : host.n;
+    const std::size_t n = op == operation::copy_if || op == operation::reduce_by_key
+                              ? static_cast<std::size_t>(result)
+                              : host.n;
     if (op == operation::histogram) {
       copy(host.counts, data->counts.get(), bins);
     } else if (op != operation::sum) {
       copy(host.out, data->out.get(), n);
     }
-    if (op == operation::sort_by_key || op == operation::reduce_by_key) copy(host.out_keys, data->out_keys.get(), n);
+    if (op == operation::sort_by_key || op == operation::reduce_by_key)
+      copy(host.out_keys, data->out_keys.get(), n);
     return result;
   };
   return {"cuda", run};

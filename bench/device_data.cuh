@@ -38,9 +38,15 @@ void copy(T* to, const T* from, std::size_t n) {
 
 struct device_data {
   explicit device_data(std::size_t n)
-      : x(on_device<float>(n)), y(on_device<float>(n)), out(on_device<float>(n)), keys(on_device<int>(n)), out_keys(on_device<int>(n)) {}
+      : x(on_device<float>(n)),
+        y(on_device<float>(n)),
+        out(on_device<float>(n)),
+        keys(on_device<int>(n)),
+        out_keys(on_device<int>(n)) {}
 
-  [[nodiscard]] arrays first(std::size_t n) const { return {n, x.get(), y.get(), keys.get(), out.get(), out_keys.get(), counts.get()}; }
+  [[nodiscard]] arrays first(std::size_t n) const {
+    return {n, x.get(), y.get(), keys.get(), out.get(), out_keys.get(), counts.get()};
+  }
 
   cuda_array<float> x, y, out;
   cuda_array<int> keys, out_keys;

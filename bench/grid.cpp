@@ -49,7 +49,8 @@ class cell {
 /// The best time among the entrants without -ffast-math, or among all.
 double best_of(const std::vector<entrant>& peers, bool with_fast_math) {
   double best = not_run;
-  for (const entrant& peer : peers) best = with_fast_math || !peer.fast_math ? std::min(best, peer.seconds) : best;
+  for (const entrant& peer : peers)
+    best = with_fast_math || !peer.fast_math ? std::min(best, peer.seconds) : best;
   return best;
 }
 
@@ -62,8 +63,10 @@ double time_all(cell& timed, operation op, const contender& yoke, std::vector<en
   for (const entrant& peer : peers) {
     // One that was slow and far behind at the size before is not waited for.
     const bool hopeless = peer.seconds > 10e-3 && peer.seconds > 3 * best_before[peer.fast_math ? 1 : 0];
-    const bool lacks = (op == operation::reduce_by_key && !peer.who.has_reduce_by_key) || (peer.fast_math && !computes);
-    timings.emplace_back([&, skipped = hopeless || lacks] { return skipped ? not_run : timed.time(peer.who, 2); });
+    const bool lacks =
+        (op == operation::reduce_by_key && !peer.who.has_reduce_by_key) || (peer.fast_math && !computes);
+    timings.emplace_back(
+        [&, skipped = hopeless || lacks] { return skipped ? not_run : timed.time(peer.who, 2); });
   }
   const std::vector<double> seconds = race(timings);
   for (std::size_t k = 0; k < peers.size(); ++k) peers[k].seconds = seconds[k + 1];
@@ -92,7 +95,8 @@ void run_host_grid(const selection& cells, host_data& data, std::vector<contende
       const double own = time_all(timed, op, yoke, entrants);
       fmt::print("{:<14}{:>10}{:>11.2f}", operation_names[static_cast<std::size_t>(op)], n, own * 1e6);
       for (const entrant& peer : entrants) {
-        if (!peer.fast_math) fmt::print("{:>11}", peer.seconds == not_run ? "-" : fmt::format("{:.2f}", peer.seconds * 1e6));
+        if (!peer.fast_math)
+          fmt::print("{:>11}", peer.seconds == not_run ? "-" : fmt::format("{:.2f}", peer.seconds * 1e6));
       }
       const double strict = best_of(entrants, false);
       const double loose = best_of(entrants, true);
@@ -104,7 +108,8 @@ void run_host_grid(const selection& cells, host_data& data, std::vector<contende
     }
   }
   const auto count = static_cast<double>(cells.operations.size() * cells.sizes.size());
-  fmt::print("Geometric mean {:.2f}x; {:.2f}x where peers may use -ffast-math. ", std::exp(logs[0] / count), std::exp(logs[1] / count));
+  fmt::print("Geometric mean {:.2f}x; {:.2f}x where peers may use -ffast-math. ", std::exp(logs[0] / count),
+             std::exp(logs[1] / count));
   fmt::print("Worst loss of over 50 ns: {}\n", worst == not_run ? "none" : fmt::format("{:.2f}x", worst));
 }
 

@@ -23,7 +23,9 @@ host_data::host_data(std::size_t n) : x_(n), y_(n), out_(n), keys_(n), out_keys_
   }
 }
 
-arrays host_data::first(std::size_t n) { return {n, x_.data(), y_.data(), keys_.data(), out_.data(), out_keys_.data(), counts_.data()}; }
+arrays host_data::first(std::size_t n) {
+  return {n, x_.data(), y_.data(), keys_.data(), out_.data(), out_keys_.data(), counts_.data()};
+}
 
 std::function<void()> host_data::reset(operation op, std::size_t n) {
   if (op != operation::sort && op != operation::sort_by_key) return {};
@@ -37,13 +39,16 @@ double host_data::digest(operation op, std::size_t n, double result) const {
   const auto weighted = [](const auto& values, std::size_t count) {
     const std::size_t step = count / 100'000 + 1;
     double total = 0;
-    for (std::size_t i = 0; i < count; i += step) total += static_cast<double>(values[i]) * static_cast<double>(i + 1);
+    for (std::size_t i = 0; i < count; i += step)
+      total += static_cast<double>(values[i]) * static_cast<double>(i + 1);
     return total;
   };
   if (op == operation::sum) return result;
   if (op == operation::histogram) return weighted(counts_, bins);
   if (op == operation::sort_by_key) return weighted(out_keys_, n);
-  return weighted(out_, op == operation::copy_if || op == operation::reduce_by_key ? static_cast<std::size_t>(result) : n);
+  return weighted(out_, op == operation::copy_if || op == operation::reduce_by_key
+                            ? static_cast<std::size_t>(result)
+                            : n);
 }
 
 }  // namespace bench

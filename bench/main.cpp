@@ -13,12 +13,14 @@
 
 namespace {
 
-void print_rows(const char* title, const std::vector<const char*>& rivals, const std::vector<bench::row>& rows) {
+void print_rows(const char* title, const std::vector<const char*>& rivals,
+                const std::vector<bench::row>& rows) {
   fmt::print("\n{}, median µs\n{:<14}{:>10}{:>11}", title, "", "n", "yoke");
   for (const char* rival : rivals) fmt::print("{:>11}{:>8}", rival, "ratio");
   for (const bench::row& row : rows) {
     fmt::print("\n{:<14}{:>10}{:>11.3f}", row.what, row.n, row.seconds[0] * 1e6);
-    for (const double rival : std::span(row.seconds).subspan(1)) fmt::print("{:>11.3f}{:>8.2f}", rival * 1e6, rival / row.seconds[0]);
+    for (const double rival : std::span(row.seconds).subspan(1))
+      fmt::print("{:>11.3f}{:>8.2f}", rival * 1e6, rival / row.seconds[0]);
   }
   fmt::print("\n");
   std::fflush(stdout);
@@ -36,7 +38,8 @@ bool print_devices() {
 }
 
 #ifdef YOKE_BENCH_CUDA
-void run_gpu_suites(const std::set<std::string>& suites, const bench::selection& cells, bench::host_data& data) {
+void run_gpu_suites(const std::set<std::string>& suites, const bench::selection& cells,
+                    bench::host_data& data) {
   if (suites.contains("resident")) {
     const std::vector<bench::row> rows = bench::time_resident_grid(cells, data);
     print_rows("Data on the GPU", {"cub", "thrust", "bare"}, rows);
@@ -47,17 +50,21 @@ void run_gpu_suites(const std::set<std::string>& suites, const bench::selection&
       logs += std::log(row.seconds[2] / row.seconds[0]);
       ++count;
     }
-    if (count != 0) fmt::print("Up to 1e5, not element-wise: {:.2f}x Thrust in geometric mean\n", std::exp(logs / count));
+    if (count != 0)
+      fmt::print("Up to 1e5, not element-wise: {:.2f}x Thrust in geometric mean\n", std::exp(logs / count));
   }
-  if (suites.contains("fusion")) print_rows("Filter, transform and sum", {"separate", "fused"}, bench::time_fusion(cells, data));
+  if (suites.contains("fusion"))
+    print_rows("Filter, transform and sum", {"separate", "fused"}, bench::time_fusion(cells, data));
   if (suites.contains("transfer")) {
-    print_rows("Pageable data to the GPU and back, beside pinned", {"overlapped", "in turn"}, bench::time_round_trip(cells, data));
+    print_rows("Pageable data to the GPU and back, beside pinned", {"overlapped", "in turn"},
+               bench::time_round_trip(cells, data));
   }
 }
 #endif
 
 void run(const std::set<std::string>& suites, const bench::selection& cells) {
-  const std::size_t most = std::max<std::size_t>(*std::max_element(cells.sizes.begin(), cells.sizes.end()), 100);
+  const std::size_t most =
+      std::max<std::size_t>(*std::max_element(cells.sizes.begin(), cells.sizes.end()), 100);
   bench::host_data data(most);
   if (suites.contains("small")) {
     print_rows("Small calls", {"loop"}, bench::time_small_calls(data));
@@ -85,8 +92,12 @@ int main(int argc, char** argv) try {
   }
   CLI::App app("Times Yoke beside its peers. A ratio above 1 means that Yoke is faster.");
   app.add_option("--suites", suites, "Which tables")->delimiter(',')->check(CLI::IsMember(std::set(suites)));
-  app.add_option("--operations", cells.operations, "Which rows")->delimiter(',')->transform(CLI::CheckedTransformer(by_name));
-  app.add_option("--sizes", cells.sizes, "Elements, ascending")->delimiter(',')->check(CLI::Range(1, 1'000'000'000));
+  app.add_option("--operations", cells.operations, "Which rows")
+      ->delimiter(',')
+      ->transform(CLI::CheckedTransformer(by_name));
+  app.add_option("--sizes", cells.sizes, "Elements, ascending")
+      ->delimiter(',')
+      ->check(CLI::Range(1, 1'000'000'000));
   CLI11_PARSE(app, argc, argv);
   run(suites, cells);
   return 0;

@@ -56,7 +56,8 @@ std::vector<row> time_resident_grid(const selection& cells, host_data& host) {
       const double own = digest();
       time(run_thrust_cuda)();
       require_close(own, digest());
-      std::vector<std::function<double()>> timings{time(run_yoke<yoke::device_span>), time(cub), time(run_thrust_cuda)};
+      std::vector<std::function<double()>> timings{time(run_yoke<yoke::device_span>), time(cub),
+                                                   time(run_thrust_cuda)};
       if (op == operation::saxpy || op == operation::option) timings.emplace_back(time(run_bare_kernel));
       rows.push_back({operation_names[static_cast<std::size_t>(op)], n, race(timings)});
     }
@@ -70,11 +71,14 @@ std::vector<row> time_fusion(const selection& cells, host_data& host) {
   for (const std::size_t n : cells.sizes) {
     const arrays a = data.first(n);
     const auto fused = [&] {
-      return yoke::reduce(yoke::device_span<const float>(a.x, n) | yoke::views::filter(yoke::portable(upper_half{})) |
+      return yoke::reduce(yoke::device_span<const float>(a.x, n) |
+                          yoke::views::filter(yoke::portable(upper_half{})) |
                           yoke::views::transform(yoke::portable(square{})));
     };
     require_close(fused(), thrust_fused(a));
-    rows.push_back({"", n, race({timing(fused), timing([&] { thrust_in_steps(a); }), timing([&] { thrust_fused(a); })})});
+    rows.push_back(
+        {"", n,
+         race({timing(fused), timing([&] { thrust_in_steps(a); }), timing([&] { thrust_fused(a); })})});
   }
   return rows;
 }
@@ -96,9 +100,12 @@ std::vector<row> time_round_trip(const selection& cells, host_data& host) {
       check(cudaDeviceSynchronize());
     };
     const auto beside_pinned = [&](const std::function<void()>& run) {
-      return race({timing(run), timing([&] { both_ways(streams[1]); }), timing([&] { both_ways(streams[0]); })});
+      return race(
+          {timing(run), timing([&] { both_ways(streams[1]); }), timing([&] { both_ways(streams[0]); })});
     };
-    const auto streamed = [&] { yoke::transform(yoke::gpu, std::span(a.x, n), std::span(a.out, n), yoke::portable(square{})); };
+    const auto streamed = [&] {
+      yoke::transform(yoke::gpu, std::span(a.x, n), std::span(a.out, n), yoke::portable(square{}));
+    };
     rows.push_back({"std::vector", n, beside_pinned(streamed)});
     yoke::vector<float> kept(std::span(a.x, n));
     const auto moved = [&] {

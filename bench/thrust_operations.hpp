@@ -36,7 +36,8 @@ double run_thrust(const Policy& policy, operation op, const arrays& a, const His
       thrust::stable_sort_by_key(policy, a.out, a.out + a.n, a.out_keys);
       break;
     case operation::reduce_by_key:
-      return static_cast<double>(thrust::reduce_by_key(policy, a.keys, a.keys + a.n, a.x, a.out_keys, a.out).second - a.out);
+      return static_cast<double>(
+          thrust::reduce_by_key(policy, a.keys, a.keys + a.n, a.x, a.out_keys, a.out).second - a.out);
     case operation::histogram:
       histogram(a);
   }

@@ -19,7 +19,17 @@
 
 namespace bench {
 
-enum class operation : std::uint8_t { saxpy, option, sum, scan, copy_if, sort, sort_by_key, reduce_by_key, histogram };
+enum class operation : std::uint8_t {
+  saxpy,
+  option,
+  sum,
+  scan,
+  copy_if,
+  sort,
+  sort_by_key,
+  reduce_by_key,
+  histogram
+};
 inline constexpr std::array operation_names{"saxpy", "option",      "sum",           "scan",     "copy_if",
                                             "sort",  "sort_by_key", "reduce_by_key", "histogram"};
 
@@ -50,15 +60,14 @@ struct saxpy {
 };
 
 // A macro, so that Yoke and the peers get the very same body. It prices a call by Black and Scholes.
-#define BENCH_OPTION_PRICE                                                              \
-  (float x, float y) {                                                                  \
-    constexpr float strike = 100, rate = 0.02F, volatility = 0.3F;                      \
-    const float spot = 50 + 100 * x, years = 0.25F + 2 * y;                             \
-    const float spread = volatility * std::sqrt(years);                                 \
-    const float d1 = (std::log(spot / strike) + rate * years) / spread + 0.5F * spread; \
-    const float paid = strike * std::exp(-rate * years);                                \
-    return 0.5F * (spot * std::erfc(-0.70710678F * d1) -                                \
-                   paid * std::erfc(-0.70710678F * (d1 - spread)));                     \
+#define BENCH_OPTION_PRICE                                                                                \
+  (float x, float y) {                                                                                    \
+    constexpr float strike = 100, rate = 0.02F, volatility = 0.3F;                                        \
+    const float spot = 50 + 100 * x, years = 0.25F + 2 * y;                                               \
+    const float spread = volatility * std::sqrt(years);                                                   \
+    const float d1 = (std::log(spot / strike) + rate * years) / spread + 0.5F * spread;                   \
+    const float paid = strike * std::exp(-rate * years);                                                  \
+    return 0.5F * (spot * std::erfc(-0.70710678F * d1) - paid * std::erfc(-0.70710678F * (d1 - spread))); \
   }
 
 struct option {
@@ -69,9 +78,10 @@ struct upper_half {
   BENCH_HOST_DEVICE bool operator()(float x) const { return x >= 0.5F; }
 };
 
-/// The median time of `run()` in seconds, after `warm_ups` calls or as many as fit in a second. `reset()` comes before
-/// each, untimed; where there is none, short calls are timed in batches.
-inline double median_seconds(const std::function<void()>& run, const std::function<void()>& reset = {}, int warm_ups = 2) {
+/// The median time of `run()` in seconds, after `warm_ups` calls or as many as fit in a second. `reset()`
+/// comes before each, untimed; where there is none, short calls are timed in batches.
+inline double median_seconds(const std::function<void()>& run, const std::function<void()>& reset = {},
+                             int warm_ups = 2) {
   using clock = std::chrono::steady_clock;
   const auto timed = [&](int calls) {
     if (reset) reset();
@@ -94,8 +104,8 @@ inline double median_seconds(const std::function<void()>& run, const std::functi
   return times[times.size() / 2] / batch;
 }
 
-/// Takes each timing in turn, for three rounds or until it has taken half a second, and keeps the best of each. So a
-/// slow spell of the machine does not fall on one contender alone.
+/// Takes each timing in turn, for three rounds or until it has taken half a second, and keeps the best of
+/// each. So a slow spell of the machine does not fall on one contender alone.
 inline std::vector<double> race(const std::vector<std::function<double()>>& timings) {
   std::vector<double> best(timings.size(), INFINITY);
   std::vector<std::chrono::duration<double>> spent(timings.size());

@@ -20,8 +20,10 @@ inline int run_example(int argc, char** argv, const size_argument& limits, bool 
   std::size_t size = limits.usual;
   const char* const end = argc > 1 ? argv[1] + std::strlen(argv[1]) : nullptr;
   if (argc > 1) size = 0;
-  if (argc > 2 || (argc > 1 && std::from_chars(argv[1], end, size).ptr != end) || size < limits.least || size > limits.most) {
-    std::fprintf(stderr, "usage: %s [%s, from %zu to %zu]\n", argv[0], limits.meaning, limits.least, limits.most);
+  if (argc > 2 || (argc > 1 && std::from_chars(argv[1], end, size).ptr != end) || size < limits.least ||
+      size > limits.most) {
+    std::fprintf(stderr, "usage: %s [%s, from %zu to %zu]\n", argv[0], limits.meaning, limits.least,
+                 limits.most);
     return 2;
   }
   const auto start = std::chrono::steady_clock::now();

@@ -1,5 +1,5 @@
-// Conjugate gradients on a sparse matrix: Poisson's equation on a square. The scalars are vectors too, so on a GPU an
-// iteration is three queued calls, and the host waits only when it looks at the residual.
+// Conjugate gradients on a sparse matrix: Poisson's equation on a square. The scalars are vectors too, so on
+// a GPU an iteration is three queued calls, and the host waits only when it looks at the residual.
 //
 //   conjugate_gradients [CELLS ALONG A SIDE]
 #include <cmath>
@@ -42,7 +42,8 @@ matrix laplacian(int side) {
 }
 
 /// product = a * x, and dot[0] += x . product
-void multiply(const matrix& a, const yoke::vector<double>& x, yoke::vector<double>& product, yoke::subvector<double> dot) {
+void multiply(const matrix& a, const yoke::vector<double>& x, yoke::vector<double>& product,
+              yoke::subvector<double> dot) {
   yoke::for_each_index(x.size(), YOKE_FN((std::size_t i, auto starts, auto columns, auto values, auto in, auto out, auto total) {
                          double sum = 0;
                          for (int k = starts[i]; k < starts[i + 1]; ++k) sum += values[k] * in[columns[k]];
@@ -92,7 +93,8 @@ bool poisson(std::size_t side) {
   const std::size_t n = side * side;
   // The right-hand side is made from a known solution.
   yoke::vector<double> known(n, yoke::uninitialized);
-  yoke::transform(yoke::views::iota(0, n), known, YOKE_FN((std::size_t i) { return yoke::random(3, i).uniform<double>(); }));
+  yoke::transform(yoke::views::iota(0, n), known,
+                  YOKE_FN((std::size_t i) { return yoke::random(3, i).uniform<double>(); }));
   yoke::vector<double> b(n, yoke::uninitialized);
   yoke::vector<double> unused(1);
   multiply(a, known, b, unused.subspan(0));
@@ -101,13 +103,17 @@ bool poisson(std::size_t side) {
   const yoke::gpu_counters before = yoke::gpu_usage();
   const std::size_t iterations = solve(a, b, x, 10 * side + 100);
   const yoke::gpu_counters after = yoke::gpu_usage();
-  const auto errors = yoke::views::zip(x, known) | yoke::views::transform(YOKE_FN((double u, double v) { return std::abs(u - v); }));
+  const auto errors = yoke::views::zip(x, known) |
+                      yoke::views::transform(YOKE_FN((double u, double v) { return std::abs(u - v); }));
   const double error = yoke::reduce(errors, 0.0, yoke::maximum{});
-  std::printf("%zu unknowns, %zu iterations, largest error %.1e; %zu GPU calls, %zu waits\n", n, iterations, error,
-              static_cast<std::size_t>(after.calls - before.calls), static_cast<std::size_t>(after.waits - before.waits));
+  std::printf("%zu unknowns, %zu iterations, largest error %.1e; %zu GPU calls, %zu waits\n", n, iterations,
+              error, static_cast<std::size_t>(after.calls - before.calls),
+              static_cast<std::size_t>(after.waits - before.waits));
   return error < 1e-5;
 }
 
 }  // namespace
 
-int main(int argc, char** argv) { return run_example(argc, argv, {"cells along a side", 2, 1'000, 20'000}, poisson); }
+int main(int argc, char** argv) {
+  return run_example(argc, argv, {"cells along a side", 2, 1'000, 20'000}, poisson);
+}

@@ -1,5 +1,5 @@
-// A low-pass filter: Yoke makes a noisy signal and masks its spectrum, cuFFT transforms it in between, and the data
-// never leaves the GPU.
+// A low-pass filter: Yoke makes a noisy signal and masks its spectrum, cuFFT transforms it in between, and
+// the data never leaves the GPU.
 //
 //   fft_filter [SAMPLES]
 #include <cufft.h>
@@ -71,7 +71,8 @@ bool filter(std::size_t n) {
                          bins[k] = {gain * bins[k].x, gain * bins[k].y};
                        }),
                        yoke::update(spectrum).per_index(1));
-  check(cufftExecC2R(backward.handle(), spectrum.write(gpu, stream).data(), signal.write(gpu, stream).data()));
+  check(
+      cufftExecC2R(backward.handle(), spectrum.write(gpu, stream).data(), signal.write(gpu, stream).data()));
 
   const float after = noise_in(signal);
   const yoke::gpu_counters usage = yoke::gpu_usage();
@@ -82,4 +83,6 @@ bool filter(std::size_t n) {
 
 }  // namespace
 
-int main(int argc, char** argv) { return run_example(argc, argv, {"samples", 4'096, 1 << 24, 1 << 30}, filter); }
+int main(int argc, char** argv) {
+  return run_example(argc, argv, {"samples", 4'096, 1 << 24, 1 << 30}, filter);
+}

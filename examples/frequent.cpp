@@ -1,4 +1,5 @@
-// The ten most frequent 8-byte sequences of a file, found with Yoke and again with the standard library alone.
+// The ten most frequent 8-byte sequences of a file, found with Yoke and again with the standard library
+// alone.
 //
 //   frequent [FILE]
 #include <algorithm>
@@ -21,8 +22,8 @@ namespace {
 constexpr std::size_t width = 8;
 constexpr std::size_t shown = 10;
 
-/// A count, and the complement of a sequence read as a big-endian number: so the largest is the most frequent, and of
-/// equally frequent ones the first in the alphabet.
+/// A count, and the complement of a sequence read as a big-endian number: so the largest is the most
+/// frequent, and of equally frequent ones the first in the alphabet.
 using entry = yoke::tuple<std::uint64_t, std::uint64_t>;
 
 std::vector<entry> with_yoke(const std::string& text) {
@@ -72,7 +73,8 @@ std::string read_file(const char* path) {
   std::string text;
   std::array<char, 1 << 16> block{};
   while (file.read(block.data(), block.size()) || file.gcount() > 0) text.append(block.data(), file.gcount());
-  if (!file.eof()) throw std::system_error(errno, std::generic_category(), std::string("cannot read ") + path);
+  if (!file.eof())
+    throw std::system_error(errno, std::generic_category(), std::string("cannot read ") + path);
   return text;
 }
 
@@ -126,7 +128,8 @@ int main(int argc, char** argv) try {
 
   const auto [expected, plain_ms] = timed(with_the_standard_library, text);
   if (top != expected) throw std::logic_error("the standard library found other sequences");
-  std::printf("Yoke: %.1f ms. The standard library, which agrees: %.1f ms (%.1fx).\n", yoke_ms, plain_ms, plain_ms / yoke_ms);
+  std::printf("Yoke: %.1f ms. The standard library, which agrees: %.1f ms (%.1fx).\n", yoke_ms, plain_ms,
+              plain_ms / yoke_ms);
   return 0;
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "frequent: %s\n", failure.what());

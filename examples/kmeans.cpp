@@ -49,9 +49,10 @@ yoke::vector<point> first_centres(const yoke::vector<point>& points) {
   return centres;
 }
 
-/// Gives each point to its nearest centre, and moves each centre to the mean of its points. Returns how many points
-/// changed their centre.
-unsigned step(const yoke::vector<point>& points, yoke::vector<point>& centres, yoke::vector<unsigned char>& owners) {
+/// Gives each point to its nearest centre, and moves each centre to the mean of its points. Returns how many
+/// points changed their centre.
+unsigned step(const yoke::vector<point>& points, yoke::vector<point>& centres,
+              yoke::vector<unsigned char>& owners) {
   yoke::vector<double> sums(4 * clusters);  // x, y, z and the count.
   yoke::vector<unsigned> changes(1);
   yoke::for_each_index(points.size(), YOKE_FN((std::size_t i, auto p, auto centre, auto owner, auto sum, auto changed) {
@@ -92,11 +93,14 @@ bool cluster(std::size_t n) {
   unsigned corners_found = 0;
   for (const point centre : centres.read()) {
     std::printf("%8.3f %8.3f %8.3f\n", centre.x, centre.y, centre.z);
-    for (std::size_t k = 0; k < clusters; ++k) corners_found |= distance_squared(centre, corner(k)) < 0.03F ? 1U << k : 0;
+    for (std::size_t k = 0; k < clusters; ++k)
+      corners_found |= distance_squared(centre, corner(k)) < 0.03F ? 1U << k : 0;
   }
   return corners_found == (1U << clusters) - 1;
 }
 
 }  // namespace
 
-int main(int argc, char** argv) { return run_example(argc, argv, {"points", 1'000, 10'000'000, 1'000'000'000}, cluster); }
+int main(int argc, char** argv) {
+  return run_example(argc, argv, {"points", 1'000, 10'000'000, 1'000'000'000}, cluster);
+}

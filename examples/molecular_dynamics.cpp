@@ -1,5 +1,5 @@
-// Molecular dynamics: a Lennard-Jones crystal melts in a periodic box. Each step sorts the atoms into cells as wide as
-// the cut-off, so that an atom's neighbours are in the 27 cells around it.
+// Molecular dynamics: a Lennard-Jones crystal melts in a periodic box. Each step sorts the atoms into cells
+// as wide as the cut-off, so that an atom's neighbours are in the 27 cells around it.
 //
 //   molecular_dynamics [ATOMS ALONG A SIDE]
 #include <cmath>
@@ -26,15 +26,20 @@ struct box {
   float side;
   int cells;  ///< Along a side.
 
-  [[nodiscard]] YOKE_HOST_DEVICE float wrap(float x) const { return x < 0 ? x + side : x >= side ? x - side : x; }
-  [[nodiscard]] YOKE_HOST_DEVICE float nearest(float d) const { return d > side / 2 ? d - side : d < -side / 2 ? d + side : d; }
+  [[nodiscard]] YOKE_HOST_DEVICE float wrap(float x) const {
+    return x < 0 ? x + side : x >= side ? x - side : x;
+  }
+  [[nodiscard]] YOKE_HOST_DEVICE float nearest(float d) const {
+    return d > side / 2 ? d - side : d < -side / 2 ? d + side : d;
+  }
   [[nodiscard]] YOKE_HOST_DEVICE int layer(float x) const {
     const int k = static_cast<int>(x / side * static_cast<float>(cells));
     return k < cells ? k : cells - 1;
   }
   /// The cell that is `dx`, `dy` and `dz` cells from the one with `p` in it.
   [[nodiscard]] YOKE_HOST_DEVICE int cell(vec3 p, int dx = 0, int dy = 0, int dz = 0) const {
-    return ((layer(p.z) + dz + cells) % cells * cells + (layer(p.y) + dy + cells) % cells) * cells + (layer(p.x) + dx + cells) % cells;
+    return ((layer(p.z) + dz + cells) % cells * cells + (layer(p.y) + dy + cells) % cells) * cells +
+           (layer(p.x) + dx + cells) % cells;
   }
 };
 
@@ -49,8 +54,8 @@ atoms crystal(std::size_t row) {
   const std::size_t n = row * row * row;
   const float side = spacing * static_cast<float>(row);
   const int cells = static_cast<int>(side / cutoff);
-  atoms all{{side, cells}, yoke::vector<vec3>(n), yoke::vector<vec3>(n), yoke::vector<vec3>(n), yoke::vector<int>(n),
-            yoke::vector<int>(cells * cells * cells + 1)};
+  atoms all{{side, cells},         yoke::vector<vec3>(n), yoke::vector<vec3>(n),
+            yoke::vector<vec3>(n), yoke::vector<int>(n),  yoke::vector<int>(cells * cells * cells + 1)};
   yoke::transform(yoke::views::iota(0, n), yoke::views::zip(all.position, all.velocity), YOKE_FN((std::size_t i) {
                     yoke::random rng(11, i);
                     const std::size_t y = i / row % row;
@@ -93,7 +98,8 @@ void find_forces(atoms& all, yoke::vector<double>& energy) {
                        yoke::sum_into(energy));
 }
 
-/// One step of velocity Verlet, of length `dt`. Returns the energy in a vector, so that reading it is the only wait.
+/// One step of velocity Verlet, of length `dt`. Returns the energy in a vector, so that reading it is the
+/// only wait.
 yoke::vector<double> advance(atoms& all, float dt) {
   const box space = all.space;
   yoke::for_each(yoke::views::zip(all.position, all.velocity, std::as_const(all.force)), YOKE_FN((vec3 & p, vec3 & v, vec3 f) {

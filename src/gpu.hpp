@@ -1,4 +1,5 @@
-// The GPUs as the executor and the memory layer see them. cuda/ implements this; no_cuda/ has no GPU to offer.
+// The GPUs as the executor and the memory layer see them. cuda/ implements this; no_cuda/ has no GPU to
+// offer.
 #pragma once
 
 #include <cstddef>
@@ -17,7 +18,8 @@ inline constexpr int host_place = -1;
 
 /// A GPU cannot take on the work, and has changed none of the user's data.
 struct gpu_refusal : failure {
-  explicit gpu_refusal(const std::string& cause, bool early_or_late = false) : failure(cause), outside_main(early_or_late) {}
+  explicit gpu_refusal(const std::string& cause, bool early_or_late = false)
+      : failure(cause), outside_main(early_or_late) {}
   bool outside_main;  ///< Kernels are not registered yet, or no longer.
 };
 
@@ -45,8 +47,8 @@ struct gpu_timing {
   double seconds;
 };
 
-/// Work on one GPU runs in the order that it was asked for. Every member is safe from any thread, and leaves the
-/// thread's current device alone.
+/// Work on one GPU runs in the order that it was asked for. Every member is safe from any thread, and leaves
+/// the thread's current device alone.
 class gpu_device {
  public:
   /// Throws `gpu_refusal` if there is no room.
@@ -87,8 +89,6 @@ bool gpus_counted();
 bool already_running(int index);
 /// Null unless it has been opened.
 gpu_device* opened_gpu(int index);
-
-
 
 /// The process is ending, and CUDA may be gone.
 bool exiting();

@@ -45,10 +45,12 @@ template <class T, class Op>
 using tally_t = std::conditional_t<std::is_same_v<T, float> && std::is_same_v<Op, plus>, double, T>;
 
 template <class T, class Op>
-inline constexpr T empty_tally = std::is_same_v<Op, plus> ? T{} : std::is_same_v<Op, minimum> ? highest<T> : lowest<T>;
+inline constexpr T empty_tally = std::is_same_v<Op, plus>      ? T{}
+                                 : std::is_same_v<Op, minimum> ? highest<T>
+                                                               : lowest<T>;
 
-/// One thread's way into an array that is combined into. It holds back the latest element's total, so that a run of
-/// updates to one element stays in a register.
+/// One thread's way into an array that is combined into. It holds back the latest element's total, so that a
+/// run of updates to one element stays in a register.
 template <class T, class Op>
 struct tally {
   using wide = tally_t<T, Op>;
@@ -87,7 +89,8 @@ struct tally {
 template <class T>
 class writer : public detail::accessor {
  public:
-  YOKE_DETAIL_INLINE writer(T* data, std::size_t size, const detail::watch* check) : accessor(size, check), data_(data) {}
+  YOKE_DETAIL_INLINE writer(T* data, std::size_t size, const detail::watch* check)
+      : accessor(size, check), data_(data) {}
 
   YOKE_DETAIL_INLINE T& operator[](std::size_t j) const { return data_[checked(j)]; }
 
@@ -136,7 +139,8 @@ class combiner : public detail::accessor {
 
  public:
   /// Through `held`; or, if that is null, into one `lane` of an array of one element.
-  YOKE_DETAIL_INLINE combiner(detail::tally<T, Op>* held, wide* lane, std::size_t size, const detail::watch* check)
+  YOKE_DETAIL_INLINE combiner(detail::tally<T, Op>* held, wide* lane, std::size_t size,
+                              const detail::watch* check)
       : accessor(size, check), held_(held), lane_(lane) {}
 
   YOKE_DETAIL_INLINE void add(std::size_t j, T x) const
@@ -178,7 +182,9 @@ struct bound_array {
   std::size_t per_index;
   std::size_t halo;
 
-  YOKE_DETAIL_INLINE Accessor at(std::size_t /*lane*/, const watch* check = nullptr) const { return {data, size, check}; }
+  YOKE_DETAIL_INLINE Accessor at(std::size_t /*lane*/, const watch* check = nullptr) const {
+    return {data, size, check};
+  }
   YOKE_DETAIL_INLINE void close() const {}
 };
 

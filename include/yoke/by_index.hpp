@@ -37,7 +37,8 @@ class declared {
     requires(!present<Op>)
   {
     if (count == 0) throw error("yoke::for_each_index: a footprint has at least one element for each index");
-    if (halo != 0 && !std::is_const_v<T>) throw error("yoke::for_each_index: only a read array can have a halo");
+    if (halo != 0 && !std::is_const_v<T>)
+      throw error("yoke::for_each_index: only a read array can have a halo");
     declared cut = *this;
     cut.use_ = {.mode = use_.mode, .apart = halo != 0, .per_index = count, .halo = halo};
     return cut;
@@ -89,7 +90,8 @@ struct index_count {
 
   template <std::integral N>
   index_count(N count, location here = location()) : n(static_cast<std::size_t>(count)), at(here) {
-    if (std::cmp_less(+count, 0)) fail_at({"for_each_index", at.file, at.line}, failure("the count is negative"));
+    if (std::cmp_less(+count, 0))
+      fail_at({"for_each_index", at.file, at.line}, failure("the count is negative"));
   }
 };
 
@@ -97,8 +99,8 @@ struct for_each_index_body {
   template <class Call, class F, class... Array>
   static void run(const Call& call, std::size_t n, const F& f, const Array&... arrays) {
     call.template run<kernels<on_cpu::by_index, on_gpu::by_index>>(
-        {.n = n, .repeatable = !(depends_on_order<Array> || ...)}, detail::pass(detail::as_function<std::size_t>(f)),
-        arrays.over(n)...);
+        {.n = n, .repeatable = !(depends_on_order<Array> || ...)},
+        detail::pass(detail::as_function<std::size_t>(f)), arrays.over(n)...);
   }
 };
 
@@ -107,7 +109,8 @@ struct index_algorithm {
   template <is_policy Policy, class F, class... Array>
     requires(is_declared<Array> && ...)
   void operator()(const Policy& where, index_count count, const F& f, const Array&... arrays) const {
-    begin_call<for_each_index_body>({"for_each_index", count.at.file, count.at.line}, where, count.n, f, arrays...);
+    begin_call<for_each_index_body>({"for_each_index", count.at.file, count.at.line}, where, count.n, f,
+                                    arrays...);
   }
 
   template <class F, class... Array>
@@ -170,12 +173,13 @@ auto max_into(R&& a) {
 template <detail::atomic_memory R>
 auto atomic(R&& a) {
   using value = detail::value_t<R>;
-  return detail::declared<value, atomic_accessor<value>, detail::plus>(detail::as_view(a), detail::access::update);
+  return detail::declared<value, atomic_accessor<value>, detail::plus>(detail::as_view(a),
+                                                                       detail::access::update);
 }
 
 inline namespace YOKE_DETAIL_COMPILER {
-/// `for_each_index([policy,] n, f, arrays...)`: `f(i, accessors...)` for each i below `n`, in any order. No index may
-/// touch an element that another writes, except through a combiner or `atomic`.
+/// `for_each_index([policy,] n, f, arrays...)`: `f(i, accessors...)` for each i below `n`, in any order. No
+/// index may touch an element that another writes, except through a combiner or `atomic`.
 inline constexpr detail::index_algorithm for_each_index{};
 }  // namespace YOKE_DETAIL_COMPILER
 

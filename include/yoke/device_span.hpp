@@ -7,8 +7,8 @@
 
 namespace yoke {
 
-/// GPU memory that the caller owns. A call on it comes after earlier work on the default stream, or on the stream of
-/// its policy. A call that runs elsewhere copies it there and back.
+/// GPU memory that the caller owns. A call on it comes after earlier work on the default stream, or on the
+/// stream of its policy. A call that runs elsewhere copies it there and back.
 template <class T>
 class device_span {
   static_assert(std::is_trivially_copyable_v<T>, "device memory holds trivially copyable elements");

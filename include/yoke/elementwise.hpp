@@ -22,7 +22,8 @@ struct for_each_body {
   template <class Call, range R, class F>
   static void run(const Call& call, R& r, const F& f) {
     const auto in = detail::as_view(r);
-    call.template run<kernels<on_cpu::each, on_gpu::each>>({in.size()}, detail::writes(in, in.size(), access::update),
+    call.template run<kernels<on_cpu::each, on_gpu::each>>({in.size()},
+                                                           detail::writes(in, in.size(), access::update),
                                                            detail::pass(detail::function_over<view_t<R>>(f)));
   }
 };
@@ -71,12 +72,12 @@ struct fill_body {
 
 /// A copy in which `indices` must be below `limit`. The output keeps its contents if one is not.
 template <class Call, class Indices, class In, class Out>
-void copy_indexed(const Call& call, const shape& size, const Indices& indices, std::size_t limit, const In& in,
-                  const Out& out) {
+void copy_indexed(const Call& call, const shape& size, const Indices& indices, std::size_t limit,
+                  const In& in, const Out& out) {
   using checked_copy = kernels<on_cpu::checked<on_cpu::map>, on_gpu::checked<on_gpu::map>,
-                                converting<typename In::value_type, typename Out::value_type>>;
+                               converting<typename In::value_type, typename Out::value_type>>;
   call.template run<checked_copy>(size, precondition(indices, index_below{limit}, size.n, index_out_of_range),
-                                   detail::reads_any(in), detail::writes_all(out, size.n, access::update));
+                                  detail::reads_any(in), detail::writes_all(out, size.n, access::update));
 }
 
 template <class R>
@@ -87,8 +88,8 @@ struct gather_body {
   static void run(const Call& call, Indices& indices, In& in, Out& out) {
     const auto picked = views::gather(indices, in);
     require_output(detail::as_view(out).size(), picked.size());
-    detail::copy_indexed(call, {.n = picked.size(), .grain = 0, .work = 4}, picked.indices, picked.base.size(), picked,
-                         detail::as_view(out));
+    detail::copy_indexed(call, {.n = picked.size(), .grain = 0, .work = 4}, picked.indices,
+                         picked.base.size(), picked, detail::as_view(out));
   }
 };
 
@@ -97,8 +98,8 @@ struct scatter_body {
   static void run(const Call& call, In& in, Indices& indices, Out& out) {
     const auto places = views::gather(indices, out);
     require_same_size(detail::as_view(in).size(), places.size());
-    detail::copy_indexed(call, {.n = places.size(), .grain = 0, .work = 4, .repeatable = false}, places.indices,
-                         places.base.size(), detail::as_view(in), places);
+    detail::copy_indexed(call, {.n = places.size(), .grain = 0, .work = 4, .repeatable = false},
+                         places.indices, places.base.size(), detail::as_view(in), places);
   }
 };
 
@@ -106,7 +107,8 @@ struct scatter_body {
 
 inline namespace YOKE_DETAIL_COMPILER {
 
-/// `for_each(r, f)`: `f(r[i])` for each i, in any order. `f` may change the elements of a range that is not const.
+/// `for_each(r, f)`: `f(r[i])` for each i, in any order. `f` may change the elements of a range that is not
+/// const.
 inline constexpr detail::algorithm<detail::for_each_body> for_each{"for_each"};
 
 /// `copy(in, out)`: `out[i] = in[i]`. A filtered input is packed, and its count returned.
@@ -121,8 +123,8 @@ inline constexpr detail::algorithm<detail::fill_body> fill{"fill"};
 /// `gather(indices, in, out)`: `out[i] = in[indices[i]]`. An index outside `in` throws, with `out` unchanged.
 inline constexpr detail::algorithm<detail::gather_body> gather{"gather"};
 
-/// `scatter(in, indices, out)`: `out[indices[i]] = in[i]`; for a repeated index, any one of them. An index outside
-/// `out` throws, with `out` unchanged.
+/// `scatter(in, indices, out)`: `out[indices[i]] = in[i]`; for a repeated index, any one of them. An index
+/// outside `out` throws, with `out` unchanged.
 inline constexpr detail::algorithm<detail::scatter_body> scatter{"scatter"};
 
 }  // namespace YOKE_DETAIL_COMPILER

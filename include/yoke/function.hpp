@@ -15,14 +15,16 @@ namespace detail {
 /// Where a function or a range can be used, from least to most.
 enum class reach : std::uint8_t {
   cpu,
-  on_request,  ///< Calls a user's operator that may exist only on the host, so it is compiled for `gpu` alone.
+  on_request,  ///< Calls a user's operator that may exist only on the host, so it is compiled for `gpu`
+               ///< alone.
   anywhere,
 };
 
 /// What the parts of a call allow. Combined over all of them with `&`.
 struct abilities {
   reach range = reach::anywhere;
-  bool self_contained = true;  ///< Reaches memory only through its operands, so loops over it may be vectorised.
+  bool self_contained =
+      true;  ///< Reaches memory only through its operands, so loops over it may be vectorised.
   bool device_pointers = false;
 
   friend constexpr abilities operator&(abilities a, abilities b) {
@@ -41,7 +43,8 @@ inline constexpr abilities abilities_of{
 
 struct no_device_half {};
 
-/// A function as two objects, since nvcc calls one that is both `__host__` and `__device__` through a pointer.
+/// A function as two objects, since nvcc calls one that is both `__host__` and `__device__` through a
+/// pointer.
 template <class Host, class Device, reach Reach, bool DevicePointers = false>
 struct function {
   using host_half = Host;
@@ -111,7 +114,8 @@ auto as_function(const F& f) {
     if constexpr (builtin) {
       return function<F, F, reach::anywhere>{};
     } else {
-      return function<F, checked_on_device<F>, (tuple_like<Operand> || ...) ? reach::cpu : reach::on_request>{};
+      return function<F, checked_on_device<F>,
+                      (tuple_like<Operand> || ...) ? reach::cpu : reach::on_request>{};
     }
   } else {
     return function<std::decay_t<F>, no_device_half, reach::cpu>{f, {}};
@@ -124,7 +128,8 @@ auto wrap(const function<Host, Device, Reach, DevicePointers>& f) {
   return function<Adaptor<Host>, Adaptor<Device>, Reach, DevicePointers>{{f.host}, {f.device}};
 }
 
-/// Yoke's operator for a standard one on numbers, whatever type that names: std::plus<int> must not narrow a sum.
+/// Yoke's operator for a standard one on numbers, whatever type that names: std::plus<int> must not narrow a
+/// sum.
 template <class Element, class Op>
 auto widened(const Op& op) {
   if constexpr (standard<Op> && std::is_arithmetic_v<Element>) {
@@ -136,8 +141,9 @@ auto widened(const Op& op) {
 
 }  // namespace detail
 
-/// Lets a functor with a YOKE_HOST_DEVICE call operator, or a standard function object on types with such operators,
-/// run on a GPU. Pointers in it are taken to be device pointers, so the default policy then keeps to the GPU.
+/// Lets a functor with a YOKE_HOST_DEVICE call operator, or a standard function object on types with such
+/// operators, run on a GPU. Pointers in it are taken to be device pointers, so the default policy then keeps
+/// to the GPU.
 template <class F>
 auto portable(const F& f) {
   static_assert(std::is_class_v<F> && std::is_trivially_copyable_v<F>,
@@ -147,22 +153,24 @@ auto portable(const F& f) {
     using op = typename detail::standard_operator<F>::type;
     return detail::function<F, checked_on_device<op>, detail::reach::anywhere>{};
   } else {
-    return detail::function<F, checked_on_device<F>, detail::reach::anywhere, !detail::pointer_free<F>>{f, {f}};
+    return detail::function<F, checked_on_device<F>, detail::reach::anywhere, !detail::pointer_free<F>>{f,
+                                                                                                        {f}};
   }
 }
 
 }  // namespace yoke
 
 // The outer lambda is only a scope in which `std` holds vector maths.
-#define YOKE_DETAIL_HOST_HALF(...)                       \
-  [&] {                                                  \
-    namespace std = ::yoke::detail::vector_std;          \
-    return [=] __VA_ARGS__;          \
+#define YOKE_DETAIL_HOST_HALF(...)              \
+  [&] {                                         \
+    namespace std = ::yoke::detail::vector_std; \
+    return [=] __VA_ARGS__;                     \
   }()
 
 /// YOKE_FN((args) { body }): a function that captures by value and can run on any device.
 #ifdef __CUDACC__
-#define YOKE_FN(...) ::yoke::detail::make_function(YOKE_DETAIL_HOST_HALF(__VA_ARGS__), [=] __device__ __VA_ARGS__)
+#define YOKE_FN(...) \
+  ::yoke::detail::make_function(YOKE_DETAIL_HOST_HALF(__VA_ARGS__), [=] __device__ __VA_ARGS__)
 #else
 #define YOKE_FN(...) ::yoke::detail::make_function(YOKE_DETAIL_HOST_HALF(__VA_ARGS__))
 #endif

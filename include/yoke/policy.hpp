@@ -40,7 +40,8 @@ struct gpu_policy : policy {
   }
 };
 
-/// The device expected to finish first, given where the data is. A GPU that cannot take the call is passed over.
+/// The device expected to finish first, given where the data is. A GPU that cannot take the call is passed
+/// over.
 inline constexpr policy fastest{policy::kind::fastest};
 /// The calling thread.
 inline constexpr policy seq{policy::kind::seq};

@@ -7,8 +7,9 @@
 
 namespace yoke {
 
-/// Random numbers for use inside functions, with the same bits on every device: Philox4x32-10 (Salmon, Moraes, Dror
-/// and Shaw, 2011), keyed by the seed. Streams are independent and cost nothing to start; give each element its own.
+/// Random numbers for use inside functions, with the same bits on every device: Philox4x32-10 (Salmon,
+/// Moraes, Dror and Shaw, 2011), keyed by the seed. Streams are independent and cost nothing to start; give
+/// each element its own.
 class random {
  public:
   using result_type = std::uint32_t;

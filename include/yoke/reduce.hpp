@@ -1,7 +1,7 @@
 // Algorithms that reduce a range to a value. Each takes an optional policy first.
 //
-// An operator need only be associative: it sees real elements, in order. Integers accumulate in 64 bits. A floating
-// sum has the same bits on every device and with any number of threads.
+// An operator need only be associative: it sees real elements, in order. Integers accumulate in 64 bits. A
+// floating sum has the same bits on every device and with any number of threads.
 #pragma once
 
 #include <cstddef>
@@ -48,13 +48,15 @@ struct reduce_into_body {
     const auto to = detail::as_view(out);
     require_output(to.size(), 1);
     call.template run<typename rule::template with<on_cpu::reduce, on_gpu::reduce>>(
-        {from.size(), sum_tile}, detail::reads(from), rule::function(op), rule::start(init), detail::writes_all(to, 1));
+        {from.size(), sum_tile}, detail::reads(from), rule::function(op), rule::start(init),
+        detail::writes_all(to, 1));
   }
 };
 
 struct reduce_body {
   template <class Call, range In, class Init = value_t<In>, class Op = plus>
-  static reduce_accumulator_t<value_t<In>, Init> run(const Call& call, In& in, const Init& init = {}, const Op& op = {}) {
+  static reduce_accumulator_t<value_t<In>, Init> run(const Call& call, In& in, const Init& init = {},
+                                                     const Op& op = {}) {
     using accumulator = reduce_accumulator_t<value_t<In>, Init>;
     auto total = static_cast<accumulator>(init);
     const leaf<accumulator> out(&total, 1);
@@ -64,9 +66,11 @@ struct reduce_body {
 };
 
 struct segmented_reduce_body {
-  template <class Call, dense_range In, dense_range Offsets, output_range Out, class Init = value_t<In>, class Op = plus>
+  template <class Call, dense_range In, dense_range Offsets, output_range Out, class Init = value_t<In>,
+            class Op = plus>
     requires std::is_integral_v<value_t<Offsets>>
-  static void run(const Call& call, In& in, Offsets& offsets, Out& out, const Init& init = {}, const Op& op = {}) {
+  static void run(const Call& call, In& in, Offsets& offsets, Out& out, const Init& init = {},
+                  const Op& op = {}) {
     using rule = reduce_rule<value_t<In>, Init, value_t<Out>, Op>;
     const auto from = detail::as_view(in);
     const auto bounds = detail::as_view(offsets);
@@ -76,7 +80,8 @@ struct segmented_reduce_body {
     call.template run<typename rule::template with<on_cpu::checked<on_cpu::segmented_reduce>,
                                                    on_gpu::checked<on_gpu::segmented_reduce>>>(
         {.n = n, .grain = 0, .cost_follows = from.size() + n},
-        precondition(bounds, segment_inside{from.size()}, n, "offsets must not decrease, nor point outside the input"),
+        precondition(bounds, segment_inside{from.size()}, n,
+                     "offsets must not decrease, nor point outside the input"),
         detail::reads_any(from), detail::pass(from.size()), detail::reads_any(bounds), rule::function(op),
         rule::start(init), detail::writes_all(to, n, access::update));
   }
@@ -110,11 +115,12 @@ inline namespace YOKE_DETAIL_COMPILER {
 /// `reduce(in[, init[, op]])`: `init op in[0] op in[1] ...`; by default a sum from zero.
 inline constexpr detail::algorithm<detail::reduce_body> reduce{"reduce"};
 
-/// `reduce_into(in, out[, init[, op]])`: the same into `out[0]`. It can be queued, so a loop need not wait for it.
+/// `reduce_into(in, out[, init[, op]])`: the same into `out[0]`. It can be queued, so a loop need not wait
+/// for it.
 inline constexpr detail::algorithm<detail::reduce_into_body> reduce_into{"reduce_into"};
 
-/// `segmented_reduce(in, offsets, out[, init[, op]])`: `out[s]` reduces `in[offsets[s]]` up to `in[offsets[s + 1]]`.
-/// Offsets that decrease or point outside `in` throw, with `out` unchanged.
+/// `segmented_reduce(in, offsets, out[, init[, op]])`: `out[s]` reduces `in[offsets[s]]` up to `in[offsets[s
+/// + 1]]`. Offsets that decrease or point outside `in` throw, with `out` unchanged.
 inline constexpr detail::algorithm<detail::segmented_reduce_body> segmented_reduce{"segmented_reduce"};
 
 /// `count_if(in, p)`: how many elements `p` holds for.

@@ -1,7 +1,7 @@
 // Running totals. Each takes an optional policy first.
 //
-// An operator need only be associative, and is a sum by default. The accumulator holds the input, the initial value and
-// the output alike. The output may be an input.
+// An operator need only be associative, and is a sum by default. The accumulator holds the input, the initial
+// value and the output alike. The output may be an input.
 #pragma once
 
 #include <cstddef>
@@ -21,10 +21,12 @@ namespace detail {
 
 /// Any scan. `Keys` is `discard`'s type if there are none, and `Init` is `nothing` for an inclusive one.
 template <class Call, class Keys, class Values, class Out, class Init, class Op>
-void run_scan(const Call& call, const Keys& keys, const Values& values, const Out& out, const Init& init, const Op& op) {
+void run_scan(const Call& call, const Keys& keys, const Values& values, const Out& out, const Init& init,
+              const Op& op) {
   using key = typename Keys::value_type;
   using value = typename Values::value_type;
-  using rule = running_rule<value, std::conditional_t<present<Init>, Init, value>, typename Out::value_type, Op>;
+  using rule =
+      running_rule<value, std::conditional_t<present<Init>, Init, value>, typename Out::value_type, Op>;
   using total = typename rule::accumulator;
   const std::size_t n = values.size();
   if constexpr (present<key>) require_same_size(keys.size(), n);
@@ -39,7 +41,8 @@ void run_scan(const Call& call, const Keys& keys, const Values& values, const Ou
   call.template run<kernels<on_cpu::scan<total>, on_gpu::scan<total>, converting<value, total>,
                             converting<total, typename Out::value_type>>>(
       {.n = n, .work = 1.5}, detail::reads(keys, 1), detail::pass(equal()), detail::reads(values),
-      detail::pass(rule::function(op)), detail::pass(static_cast<std::conditional_t<present<Init>, total, nothing>>(init)),
+      detail::pass(rule::function(op)),
+      detail::pass(static_cast<std::conditional_t<present<Init>, total, nothing>>(init)),
       detail::writes(out, n));
 }
 
@@ -82,10 +85,12 @@ inline constexpr detail::algorithm<detail::inclusive_scan_body> inclusive_scan{"
 inline constexpr detail::algorithm<detail::exclusive_scan_body> exclusive_scan{"exclusive_scan"};
 
 /// `inclusive_scan_by_key(keys, values, out[, op])`: an inclusive scan of each run of equal keys.
-inline constexpr detail::algorithm<detail::inclusive_scan_by_key_body> inclusive_scan_by_key{"inclusive_scan_by_key"};
+inline constexpr detail::algorithm<detail::inclusive_scan_by_key_body> inclusive_scan_by_key{
+    "inclusive_scan_by_key"};
 
 /// `exclusive_scan_by_key(keys, values, out, init[, op])`: an exclusive scan of each run of equal keys.
-inline constexpr detail::algorithm<detail::exclusive_scan_by_key_body> exclusive_scan_by_key{"exclusive_scan_by_key"};
+inline constexpr detail::algorithm<detail::exclusive_scan_by_key_body> exclusive_scan_by_key{
+    "exclusive_scan_by_key"};
 
 }  // namespace YOKE_DETAIL_COMPILER
 }  // namespace yoke

@@ -1,5 +1,5 @@
-// Algorithms that find one element. Each takes an optional policy first. An index counts the elements that a filter
-// leaves out too.
+// Algorithms that find one element. Each takes an optional policy first. An index counts the elements that a
+// filter leaves out too.
 #pragma once
 
 #include <cstddef>
@@ -75,7 +75,8 @@ inline constexpr detail::algorithm<detail::any_of_body> any_of{"any_of"};
 /// `all_of(in, p)`; true for an empty range.
 inline constexpr detail::algorithm<detail::all_of_body> all_of{"all_of"};
 
-/// `min_element(in[, less])`: the first index of a least element, or the size if there is none. Passes over NaNs.
+/// `min_element(in[, less])`: the first index of a least element, or the size if there is none. Passes over
+/// NaNs.
 inline constexpr detail::algorithm<detail::extreme_body<false>> min_element{"min_element"};
 
 /// `max_element(in[, less])`: the same for a largest element.

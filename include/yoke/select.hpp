@@ -44,9 +44,9 @@ std::size_t pack_kept(const Call& call, const In& in, const Out& out) {
   using value = typename In::value_type;
   const std::size_t n = in.size();
   const used<In, Move && !plain<value>> source{in, detail::reads(in).use};
-  const std::size_t count =
-      call.template run<kernels<on_cpu::select<value, Move>, on_gpu::select<value>, converting<value, typename Out::value_type>>>(
-          {.n = n, .work = 1.5, .returns = true}, source, detail::appends(out, n), detail::pass(out.size()));
+  const std::size_t count = call.template run<kernels<on_cpu::select<value, Move>, on_gpu::select<value>,
+                                                      converting<value, typename Out::value_type>>>(
+      {.n = n, .work = 1.5, .returns = true}, source, detail::appends(out, n), detail::pass(out.size()));
   require_output(out.size(), count);
   return count;
 }
@@ -105,19 +105,23 @@ struct stable_partition_body {
     // `p` is asked once about each element, so that none is lost whatever it answers.
     auto flags = detail::temporary<bool>(n);
     const auto answers = r | views::transform(detail::wrap<negated>(detail::function_over<view_t<R>>(p)));
-    call.template run<kernels<on_cpu::map, on_gpu::map>>({n}, detail::reads(answers), detail::writes(flags.elements(), n));
+    call.template run<kernels<on_cpu::map, on_gpu::map>>({n}, detail::reads(answers),
+                                                         detail::writes(flags.elements(), n));
 
     auto storage = detail::temporary<value>(n);
     const auto rest = detail::as_view(storage);
-    const std::size_t behind = detail::pack_kept<true>(call, flagged_view<view_t<R>>{{}, rows, flags.elements(), true}, rest);
+    const std::size_t behind =
+        detail::pack_kept<true>(call, flagged_view<view_t<R>>{{}, rows, flags.elements(), true}, rest);
     detail::pack_kept<true>(call, flagged_view<view_t<R>>{{}, rows, flags.elements(), false}, rows);
     const auto back = rows.part(n - behind, behind);
     if constexpr (plain<value>) {
       call.template run<kernels<on_cpu::map, on_gpu::map>>({behind}, detail::reads(rest.part(0, behind)),
                                                            detail::writes(back, behind));
     } else {
-      const auto moved = rest.part(0, behind) | views::transform([](const value& x) { return std::move(const_cast<value&>(x)); });
-      call.template run<kernels<on_cpu::map, on_gpu::map>>({behind}, detail::reads(moved), detail::writes(back, behind));
+      const auto moved = rest.part(0, behind) |
+                         views::transform([](const value& x) { return std::move(const_cast<value&>(x)); });
+      call.template run<kernels<on_cpu::map, on_gpu::map>>({behind}, detail::reads(moved),
+                                                           detail::writes(back, behind));
     }
     return n - behind;
   }
@@ -125,11 +129,12 @@ struct stable_partition_body {
 
 /// One key and total for each run of equal keys. `Move` moves from the keys.
 template <class A, bool Move, class Call, class Keys, class Values, class Op, class OutKeys, class OutValues>
-std::size_t reduce_runs(const Call& call, const Keys& keys, const Values& values, const Op& op, const OutKeys& out_keys,
-                        const OutValues& out_values) {
+std::size_t reduce_runs(const Call& call, const Keys& keys, const Values& values, const Op& op,
+                        const OutKeys& out_keys, const OutValues& out_values) {
   using key = typename Keys::value_type;
-  using run_kernels = kernels<on_cpu::runs<key, A>, on_gpu::runs<key, A>, converting<key, typename OutKeys::value_type>,
-                              converting<typename Values::value_type, A>, converting<A, typename OutValues::value_type>>;
+  using run_kernels =
+      kernels<on_cpu::runs<key, A>, on_gpu::runs<key, A>, converting<key, typename OutKeys::value_type>,
+              converting<typename Values::value_type, A>, converting<A, typename OutValues::value_type>>;
   const std::size_t n = keys.size();
   const std::size_t capacity = std::min(out_keys.size(), out_values.size());
   const used<Keys, Move && !plain<key>> source{keys, detail::reads(keys, 1).use};
@@ -150,18 +155,22 @@ struct unique_body {
 };
 
 struct reduce_by_key_body {
-  template <class Call, dense_range Keys, dense_range Values, output_range OutKeys, output_range OutValues, class Op = plus>
-  static std::size_t run(const Call& call, Keys& keys, Values& values, OutKeys& out_keys, OutValues& out_values,
-                         const Op& op = {}) {
+  template <class Call, dense_range Keys, dense_range Values, output_range OutKeys, output_range OutValues,
+            class Op = plus>
+  static std::size_t run(const Call& call, Keys& keys, Values& values, OutKeys& out_keys,
+                         OutValues& out_values, const Op& op = {}) {
     const auto by = detail::as_view(keys);
     require_same_size(by.size(), detail::as_view(values).size());
-    const std::size_t capacity = std::min(detail::as_view(out_keys).size(), detail::as_view(out_values).size());
+    const std::size_t capacity =
+        std::min(detail::as_view(out_keys).size(), detail::as_view(out_values).size());
     if (capacity < by.size()) {
-      require_output(capacity, detail::reduce_runs<nothing, false>(call, by, discard, nothing{}, discard, discard));
+      require_output(capacity,
+                     detail::reduce_runs<nothing, false>(call, by, discard, nothing{}, discard, discard));
     }
     using rule = running_rule<value_t<Values>, value_t<Values>, value_t<OutValues>, Op>;
-    return detail::reduce_runs<typename rule::accumulator, false>(call, by, detail::as_view(values), rule::function(op),
-                                                                  detail::as_view(out_keys), detail::as_view(out_values));
+    return detail::reduce_runs<typename rule::accumulator, false>(
+        call, by, detail::as_view(values), rule::function(op), detail::as_view(out_keys),
+        detail::as_view(out_values));
   }
 };
 
@@ -169,21 +178,22 @@ struct reduce_by_key_body {
 
 inline namespace YOKE_DETAIL_COMPILER {
 
-/// `copy_if(in, out, p)`: copies the elements for which `p` holds. `out` need only hold those; if it is shorter than
-/// `in`, they are counted first.
+/// `copy_if(in, out, p)`: copies the elements for which `p` holds. `out` need only hold those; if it is
+/// shorter than `in`, they are counted first.
 inline constexpr detail::algorithm<detail::copy_if_body> copy_if{"copy_if"};
 
 /// `remove_if(r, p)`: moves the elements for which `p` does not hold to the front.
 inline constexpr detail::algorithm<detail::remove_if_body> remove_if{"remove_if"};
 
-/// `stable_partition(r, p)`: moves the elements for which `p` holds before the others. Calls `p` once for each.
+/// `stable_partition(r, p)`: moves the elements for which `p` holds before the others. Calls `p` once for
+/// each.
 inline constexpr detail::algorithm<detail::stable_partition_body> stable_partition{"stable_partition"};
 
 /// `unique(r)`: moves the first of each run of equal elements to the front.
 inline constexpr detail::algorithm<detail::unique_body> unique{"unique"};
 
-/// `reduce_by_key(keys, values, out_keys, out_values[, op])`: the first key and the total of each run of equal keys.
-/// If an output is shorter than `keys`, the runs are counted first.
+/// `reduce_by_key(keys, values, out_keys, out_values[, op])`: the first key and the total of each run of
+/// equal keys. If an output is shorter than `keys`, the runs are counted first.
 inline constexpr detail::algorithm<detail::reduce_by_key_body> reduce_by_key{"reduce_by_key"};
 
 }  // namespace YOKE_DETAIL_COMPILER

@@ -1,7 +1,7 @@
 // Algorithms on order. Each takes an optional policy first.
 //
-// A comparison is a strict weak order, and `<` by default. Whatever it is, floating-point NaNs count as equal and come
-// last.
+// A comparison is a strict weak order, and `<` by default. Whatever it is, floating-point NaNs count as equal
+// and come last.
 #pragma once
 
 #include <algorithm>
@@ -73,8 +73,9 @@ struct merge_body {
     require_output(detail::as_view(out).size(), n);
     call.template run<kernels<on_cpu::merge, on_gpu::merge, converting<value_t<A>, value_t<Out>>,
                               converting<value_t<B>, value_t<Out>>>>(
-        {.n = n, .grain = 0, .work = 4}, detail::reads_any(first), detail::pass(first.size()), detail::reads_any(second),
-        detail::pass(detail::as_function<value_t<A>, value_t<B>>(before)), detail::writes_all(detail::as_view(out), n));
+        {.n = n, .grain = 0, .work = 4}, detail::reads_any(first), detail::pass(first.size()),
+        detail::reads_any(second), detail::pass(detail::as_function<value_t<A>, value_t<B>>(before)),
+        detail::writes_all(detail::as_view(out), n));
   }
 };
 
@@ -86,10 +87,11 @@ struct bounds_body {
     const auto among = detail::as_view(sorted);
     const auto asked = detail::as_view(queries);
     require_output(detail::as_view(out).size(), asked.size());
-    if (among.size() > static_cast<std::size_t>(highest<value_t<Out>>)) fail("an index may not fit in the output's type");
+    if (among.size() > static_cast<std::size_t>(highest<value_t<Out>>))
+      fail("an index may not fit in the output's type");
     call.template run<kernels<on_cpu::bounds<Upper>, on_gpu::bounds<Upper>>>(
-        {.n = asked.size(), .work = 20}, detail::reads_any(among), detail::pass(among.size()), detail::reads(asked),
-        detail::pass(detail::as_function<value_t<Sorted>, value_t<Queries>>(before)),
+        {.n = asked.size(), .work = 20}, detail::reads_any(among), detail::pass(among.size()),
+        detail::reads(asked), detail::pass(detail::as_function<value_t<Sorted>, value_t<Queries>>(before)),
         detail::writes(detail::as_view(out), asked.size()));
   }
 };
@@ -135,7 +137,8 @@ struct top_k_body {
   }
 
  private:
-  /// Elements in their order, among them the first `k`: those up to a limit that a sample suggests, or else all.
+  /// Elements in their order, among them the first `k`: those up to a limit that a sample suggests, or else
+  /// all.
   template <class Call, class In, class Before>
   static auto candidates(const Call& call, const In& in, std::size_t k, const Before& before) {
     using value = typename In::value_type;
@@ -144,12 +147,14 @@ struct top_k_body {
     if (n >= 8 * samples && k <= n / 4) {
       const times stride{n / samples};
       const auto spread = views::gather(
-          views::iota(0, samples) | views::transform(function<times, times, reach::anywhere>{stride, stride}), in);
+          views::iota(0, samples) | views::transform(function<times, times, reach::anywhere>{stride, stride}),
+          in);
       auto sample = detail::temporary<value>(samples);
       copy_body::run(call, spread, sample);
       sort_body<true>::run(call, sample, before);
       const double expected = static_cast<double>(k) / static_cast<double>(stride.factor);
-      const auto place = detail::as_view(sample).part(static_cast<std::size_t>(expected + 4 * std::sqrt(expected) + 2), 1);
+      const auto place =
+          detail::as_view(sample).part(static_cast<std::size_t>(expected + 4 * std::sqrt(expected) + 2), 1);
       const auto kept = in | views::filter(up_to(detail::element_at(place), before));
       if (const std::size_t count = detail::count_kept(call, kept); count >= k) {
         auto few = detail::temporary<value>(count);
@@ -164,8 +169,8 @@ struct top_k_body {
 
   template <class T, class Host, class Device, reach Reach, bool DevicePointers>
   static auto up_to(const T& limit, const function<Host, Device, Reach, DevicePointers>& before) {
-    return function<not_after<T, Host>, not_after<T, Device>, Reach, DevicePointers>{{limit, {before.host}},
-                                                                                     {limit, {before.device}}};
+    return function<not_after<T, Host>, not_after<T, Device>, Reach, DevicePointers>{
+        {limit, {before.host}}, {limit, {before.device}}};
   }
 };
 
@@ -179,17 +184,19 @@ inline constexpr detail::algorithm<detail::sort_body<false>> sort{"sort"};
 /// `stable_sort(r[, less])`: equal elements keep their order, and -0.0 equals +0.0.
 inline constexpr detail::algorithm<detail::sort_body<true>> stable_sort{"stable_sort"};
 
-/// `sort_by_key(keys, values[, less])`: a stable sort of `keys` that moves `values`, which may be a zip, with them.
+/// `sort_by_key(keys, values[, less])`: a stable sort of `keys` that moves `values`, which may be a zip, with
+/// them.
 inline constexpr detail::algorithm<detail::sort_by_key_body> sort_by_key{"sort_by_key"};
 
 /// `merge(a, b, out[, less])`: two sorted ranges as one. Of equal elements, those of `a` come first.
 inline constexpr detail::algorithm<detail::merge_body> merge{"merge"};
 
-/// `top_k(in, out[, before])`: the first `out.size()` elements of a stable sort, by default the largest, largest
-/// first. Returns how many, which is fewer if `in` is shorter.
+/// `top_k(in, out[, before])`: the first `out.size()` elements of a stable sort, by default the largest,
+/// largest first. Returns how many, which is fewer if `in` is shorter.
 inline constexpr detail::algorithm<detail::top_k_body> top_k{"top_k"};
 
-/// `lower_bound(sorted, queries, out[, less])`: for each query, the first index of `sorted` that is not before it.
+/// `lower_bound(sorted, queries, out[, less])`: for each query, the first index of `sorted` that is not
+/// before it.
 inline constexpr detail::algorithm<detail::bounds_body<false>> lower_bound{"lower_bound"};
 
 /// `upper_bound(sorted, queries, out[, less])`: for each query, the first index of `sorted` that is after it.

@@ -42,8 +42,10 @@ struct slots<std::index_sequence<I...>, T...> : slot<I, T>... {
 
   YOKE_DETAIL_EITHER_SIDE
   template <class... U>
-  [[nodiscard]] YOKE_DETAIL_INLINE constexpr bool equals(const slots<std::index_sequence<I...>, U...>& other) const {
-    return ((static_cast<const slot<I, T>&>(*this).value == static_cast<const slot<I, U>&>(other).value) && ...);
+  [[nodiscard]] YOKE_DETAIL_INLINE constexpr bool equals(
+      const slots<std::index_sequence<I...>, U...>& other) const {
+    return ((static_cast<const slot<I, T>&>(*this).value == static_cast<const slot<I, U>&>(other).value) &&
+            ...);
   }
 };
 
@@ -113,7 +115,8 @@ struct part_less {
   }
 };
 
-/// Stands for an element, a range, a function or a value that a call does not have. As an output it drops all.
+/// Stands for an element, a range, a function or a value that a call does not have. As an output it drops
+/// all.
 struct nothing {
   YOKE_DETAIL_INLINE nothing operator[](std::size_t /*i*/) const { return {}; }
 };
@@ -155,7 +158,8 @@ struct references : tuple<R...> {
   YOKE_DETAIL_EITHER_SIDE
   template <class Other, std::size_t... I>
   YOKE_DETAIL_INLINE void assign_parts(Other&& other, std::index_sequence<I...> /*indices*/) const {
-    static_assert(std::remove_cvref_t<Other>::arity == sizeof...(R), "a zip takes a yoke::tuple of its own width");
+    static_assert(std::remove_cvref_t<Other>::arity == sizeof...(R),
+                  "a zip takes a yoke::tuple of its own width");
     (detail::assign(yoke::get<I>(*this), yoke::get<I>(static_cast<Other&&>(other))), ...);
   }
 };

@@ -19,8 +19,8 @@ namespace yoke {
 inline constexpr struct uninitialized_t {
 } uninitialized;
 
-/// Span-like host access to a vector's elements; `T` is const for `read()`. While it lives, a call or guard that
-/// conflicts with it throws.
+/// Span-like host access to a vector's elements; `T` is const for `read()`. While it lives, a call or guard
+/// that conflicts with it throws.
 template <class T>
 class host_guard {
  public:
@@ -45,8 +45,9 @@ class host_guard {
   std::size_t size_;
 };
 
-/// A device pointer to a vector's elements, for work on one stream. That work comes after Yoke's earlier calls, and
-/// what is in the stream when the guard ends comes before Yoke's later ones. The stream must outlive the guard.
+/// A device pointer to a vector's elements, for work on one stream. That work comes after Yoke's earlier
+/// calls, and what is in the stream when the guard ends comes before Yoke's later ones. The stream must
+/// outlive the guard.
 template <class T>
 class device_guard {
  public:
@@ -110,8 +111,8 @@ class subvector {
   detail::leaf<T> part_;
 };
 
-/// Remembers which devices hold a current copy of each part, and moves only the bytes that are needed. Threads may
-/// read it together, or write to different parts.
+/// Remembers which devices hold a current copy of each part, and moves only the bytes that are needed.
+/// Threads may read it together, or write to different parts.
 template <class T>
 class vector {
   static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T> && alignof(T) <= 64,
@@ -133,7 +134,8 @@ class vector {
     std::copy_n(std::data(values), size_, write().data());
   }
 
-  vector(const vector& other) : storage_(other.storage_ ? detail::clone(*other.storage_) : nullptr), size_(other.size_) {}
+  vector(const vector& other)
+      : storage_(other.storage_ ? detail::clone(*other.storage_) : nullptr), size_(other.size_) {}
   vector(vector&& other) noexcept { swap(other); }
   vector& operator=(vector other) noexcept {
     swap(other);
@@ -160,7 +162,8 @@ class vector {
   [[nodiscard]] subvector<T> subspan(std::size_t offset, std::size_t count = std::dynamic_extent) {
     return subvector<T>(elements()).subspan(offset, count);
   }
-  [[nodiscard]] subvector<const T> subspan(std::size_t offset, std::size_t count = std::dynamic_extent) const {
+  [[nodiscard]] subvector<const T> subspan(std::size_t offset,
+                                           std::size_t count = std::dynamic_extent) const {
     return subvector<const T>(elements()).subspan(offset, count);
   }
   [[nodiscard]] host_guard<const T> read() const { return subspan(0).read(); }

@@ -1,5 +1,5 @@
-// Lazy views. Each is fused into the call that consumes it. A view refers to its ranges, as a span does, but keeps a
-// temporary container alive.
+// Lazy views. Each is fused into the call that consumes it. A view refers to its ranges, as a span does, but
+// keeps a temporary container alive.
 #pragma once
 
 #include <cstddef>
@@ -153,7 +153,8 @@ struct gather_view : view_base {
   auto bind(Binder& from) const {
     auto at = indices.template bind<false>(from);
     auto under = base.template bind<Write>(from);
-    return gather_cursor<decltype(at), decltype(under)>{at, under, base.size(), from.fault(index_out_of_range)};
+    return gather_cursor<decltype(at), decltype(under)>{at, under, base.size(),
+                                                        from.fault(index_out_of_range)};
   }
 };
 
@@ -188,7 +189,8 @@ struct zip_view : view_base {
   auto bind(Binder& from) const {
     return with_columns([&](const auto&... column) {
       // Braces bind the columns in order.
-      return zip_cursor<decltype(column.template bind<Write>(from))...>{{column.template bind<Write>(from)...}};
+      return zip_cursor<decltype(column.template bind<Write>(from))...>{
+          {column.template bind<Write>(from)...}};
     });
   }
 };

@@ -17,8 +17,12 @@ using std::uint32_t;
 using std::uint64_t;
 using std::uint8_t;
 
-void sum_tiles(const float* in, size_t n, float* sums) { std::get<0>(vector_kernels_in_use().sum_tiles)(in, n, sums); }
-void sum_tiles(const double* in, size_t n, double* sums) { std::get<1>(vector_kernels_in_use().sum_tiles)(in, n, sums); }
+void sum_tiles(const float* in, size_t n, float* sums) {
+  std::get<0>(vector_kernels_in_use().sum_tiles)(in, n, sums);
+}
+void sum_tiles(const double* in, size_t n, double* sums) {
+  std::get<1>(vector_kernels_in_use().sum_tiles)(in, n, sums);
+}
 
 float running_sum(const float* in, const uint8_t* heads, size_t n, float base, float* out) {
   return std::get<0>(vector_kernels_in_use().running_sum)(in, heads, n, base, out);
@@ -37,7 +41,9 @@ size_t compress(const void* in, const uint8_t* flags, size_t n, size_t element, 
   return vector_kernels_in_use().compress[std::countr_zero(element)](in, flags, n, out);
 }
 
-void stream_copy(void* to, const void* from, size_t bytes) { vector_kernels_in_use().stream_copy(to, from, bytes); }
+void stream_copy(void* to, const void* from, size_t bytes) {
+  vector_kernels_in_use().stream_copy(to, from, bytes);
+}
 
 void* allocate_host(size_t bytes) {
   constexpr size_t line = 64;

@@ -14,21 +14,23 @@ namespace {
 using std::size_t;
 using std::uint64_t;
 
-/// A one-to-one map from a number's bits to an unsigned integer in the wanted order. It agrees with `stable_rank`, but
-/// for the two zeros and the NaNs, which it keeps apart.
+/// A one-to-one map from a number's bits to an unsigned integer in the wanted order. It agrees with
+/// `stable_rank`, but for the two zeros and the NaNs, which it keeps apart.
 template <class T>
 class key_code {
  public:
   using bits = unsigned_of_size<sizeof(T)>;
 
   explicit key_code(bool descending)
-      : flip_(floating ? (descending ? sign : 0) : static_cast<bits>((descending ? ~bits{0} : 0) ^ (std::is_signed_v<T> ? sign : 0))) {}
+      : flip_(floating ? (descending ? sign : 0)
+                       : static_cast<bits>((descending ? ~bits{0} : 0) ^ (std::is_signed_v<T> ? sign : 0))) {}
 
   [[nodiscard]] bool changes_nothing() const { return !floating && flip_ == 0; }
 
   [[nodiscard]] bits encode(bits x) const {
     x ^= flip_;
-    if constexpr (floating) x = (x ^ ((x & sign) != 0 ? ~bits{0} : sign)) - negative_nans;  // These wrap to the top.
+    if constexpr (floating)
+      x = (x ^ ((x & sign) != 0 ? ~bits{0} : sign)) - negative_nans;  // These wrap to the top.
     return x;
   }
 
@@ -60,7 +62,8 @@ class key_code {
 /// `body(i)` for each index, on all threads and with vectors.
 template <class Body>
 void for_indices(team& workers, size_t n, const Body& body) {
-  workers.for_ranges(n, widest_lanes, [&](size_t begin, size_t end, int /*worker*/) { crew<true>::loop(begin, end, body); });
+  workers.for_ranges(n, widest_lanes,
+                     [&](size_t begin, size_t end, int /*worker*/) { crew<true>::loop(begin, end, body); });
 }
 
 /// The bitwise or of `body(i)` over all indices.
@@ -68,19 +71,22 @@ template <class Bits, class Body>
 Bits or_over(team& workers, size_t n, const Body& body) {
   std::atomic<Bits> all{0};
   workers.for_ranges(n, widest_lanes, [&](size_t begin, size_t end, int /*worker*/) {
-    all |= crew<true>::fold(begin, end, Bits{0}, [body](Bits so_far, size_t i) { return static_cast<Bits>(so_far | body(i)); });
+    all |= crew<true>::fold(begin, end, Bits{0},
+                            [body](Bits so_far, size_t i) { return static_cast<Bits>(so_far | body(i)); });
   });
   return all;
 }
 
 template <class T, class Bits>
 bool any_ambiguous(team& workers, const Bits* keys, size_t n) {
-  return std::is_floating_point_v<T> && or_over<Bits>(workers, n, [keys](size_t i) { return Bits{key_code<T>::ambiguous(keys[i])}; }) != 0;
+  return std::is_floating_point_v<T> &&
+         or_over<Bits>(workers, n, [keys](size_t i) { return Bits{key_code<T>::ambiguous(keys[i])}; }) != 0;
 }
 
 template <class T, class Bits = typename key_code<T>::bits>
 void sort_as(team& workers, Bits* keys, size_t n, const number_order& order) {
-  // Keys alone show stability only in their zeros and NaNs, so those are set aside in their order, and put back.
+  // Keys alone show stability only in their zeros and NaNs, so those are set aside in their order, and put
+  // back.
   std::vector<Bits> zeros;
   std::vector<Bits> nans;
   if (order.stable && any_ambiguous<T>(workers, keys, n)) {
@@ -95,7 +101,8 @@ void sort_as(team& workers, Bits* keys, size_t n, const number_order& order) {
   sort_unsigned(workers, keys, n);
   if (!code.changes_nothing()) for_indices(workers, n, [=](size_t i) { keys[i] = code.decode(keys[i]); });
   if (!zeros.empty()) {
-    std::copy(zeros.begin(), zeros.end(), std::find_if(keys, keys + n, [](Bits key) { return bits_as<T>(key) == 0; }));
+    std::copy(zeros.begin(), zeros.end(),
+              std::find_if(keys, keys + n, [](Bits key) { return bits_as<T>(key) == 0; }));
   }
   std::copy_backward(nans.begin(), nans.end(), keys + n);
 }
@@ -105,14 +112,19 @@ template <class T, class Bits = typename key_code<T>::bits>
 class ranked_sort {
  public:
   ranked_sort(Bits* keys, size_t n, bool descending, uint64_t* words)
-      : keys_(keys), n_(n), descending_(descending), words_(words), index_bits_(static_cast<int>(std::bit_width(n - 1))) {}
+      : keys_(keys),
+        n_(n),
+        descending_(descending),
+        words_(words),
+        index_bits_(static_cast<int>(std::bit_width(n - 1))) {}
 
   void sort(team& workers) const {
     const int dropped = std::max(0, varying_bits(workers) + index_bits_ - 64);
     for_indices(workers, n_, [*this, dropped](size_t i) { words_[i] = word(i, dropped); });
     sort_unsigned(workers, words_, n_);
     if (dropped != 0) settle_ties(workers, dropped);
-    if (sizeof(T) < sizeof(uint64_t) && dropped == 0 && index_bits_ <= 32 && !any_ambiguous<T>(workers, keys_, n_)) {
+    if (sizeof(T) < sizeof(uint64_t) && dropped == 0 && index_bits_ <= 32 &&
+        !any_ambiguous<T>(workers, keys_, n_)) {
       // The words hold the whole keys, which saves a pass of random reads.
       for_indices(workers, n_, [*this](size_t i) {
         keys_[i] = key_of(static_cast<Bits>(words_[i] >> index_bits_));
@@ -128,7 +140,9 @@ class ranked_sort {
   [[nodiscard]] Bits rank(size_t i) const { return stable_rank(bits_as<T>(keys_[i]), descending_); }
   [[nodiscard]] uint64_t index_mask() const { return (uint64_t{1} << index_bits_) - 1; }
   /// Leading bits that shift out are the same in all the keys being sorted.
-  [[nodiscard]] uint64_t word(size_t i, int dropped) const { return uint64_t{rank(i)} >> dropped << index_bits_ | i; }
+  [[nodiscard]] uint64_t word(size_t i, int dropped) const {
+    return uint64_t{rank(i)} >> dropped << index_bits_ | i;
+  }
 
   /// The inverse of `rank`, for keys that are not ambiguous.
   [[nodiscard]] Bits key_of(Bits ranked) const {
@@ -145,7 +159,8 @@ class ranked_sort {
     constexpr int width = 8 * sizeof(T);
     if (width + index_bits_ <= 64) return width;
     const Bits first = rank(0);
-    return static_cast<int>(std::bit_width(or_over<Bits>(workers, n_, [*this, first](size_t i) { return rank(i) ^ first; })));
+    return static_cast<int>(
+        std::bit_width(or_over<Bits>(workers, n_, [*this, first](size_t i) { return rank(i) ^ first; })));
   }
 
   /// Orders each run of words that are equal but for their index by the next of the `dropped` bits.
@@ -171,10 +186,12 @@ class ranked_sort {
   // NOLINTNEXTLINE(misc-no-recursion): each level takes at least 16 more bits of 64
   void settle_run(team& workers, size_t begin, size_t end, int dropped) const {
     const int left = std::max(0, dropped + index_bits_ - 64);
-    for_indices(workers, end - begin,
-                [*this, begin, left](size_t j) { words_[begin + j] = word(words_[begin + j] & index_mask(), left); });
+    for_indices(workers, end - begin, [*this, begin, left](size_t j) {
+      words_[begin + j] = word(words_[begin + j] & index_mask(), left);
+    });
     sort_unsigned(workers, words_ + begin, end - begin);
-    if (left != 0) for_runs(begin, end, [&](size_t first, size_t last) { settle_run(workers, first, last, left); });
+    if (left != 0)
+      for_runs(begin, end, [&](size_t first, size_t last) { settle_run(workers, first, last, left); });
   }
 
   [[nodiscard]] size_t run_end(size_t at, size_t limit) const {
@@ -206,10 +223,12 @@ void sort_numbers(team& workers, void* keys, size_t n, const number_order& order
   });
 }
 
-void sort_numbers_with_sources(team& workers, void* keys, size_t n, const number_order& order, uint64_t* sources) {
+void sort_numbers_with_sources(team& workers, void* keys, size_t n, const number_order& order,
+                               uint64_t* sources) {
   if (n == 0) return;
   with_number(order.type, [&]<class T>(T /*zero*/) {
-    ranked_sort<T>(static_cast<typename key_code<T>::bits*>(keys), n, order.descending, sources).sort(workers);
+    ranked_sort<T>(static_cast<typename key_code<T>::bits*>(keys), n, order.descending, sources)
+        .sort(workers);
   });
 }
 

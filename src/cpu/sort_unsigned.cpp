@@ -26,8 +26,8 @@ void sort_alone(T* keys, size_t n) {
   hwy::Sorter()(keys, n, hwy::SortAscending());
 }
 
-/// Moves the keys below `pivot` to the front, and counts them. With a block read from each end first, there is always
-/// room at both ends for whatever the next block holds.
+/// Moves the keys below `pivot` to the front, and counts them. With a block read from each end first, there
+/// is always room at both ends for whatever the next block holds.
 template <class T>
 size_t partition(T* keys, size_t n, T pivot) {
   constexpr size_t block = 2048 / sizeof(T);
@@ -69,7 +69,9 @@ struct segment {
   size_t first_worker;
   size_t workers;
 
-  [[nodiscard]] size_t chunk_start(size_t chunk) const { return keys.size() / workers * chunk + std::min(chunk, keys.size() % workers); }
+  [[nodiscard]] size_t chunk_start(size_t chunk) const {
+    return keys.size() / workers * chunk + std::min(chunk, keys.size() % workers);
+  }
 };
 
 /// A pivot with about `workers / 2` shares of the keys below it.
@@ -85,10 +87,12 @@ T choose_pivot(const segment<T>& part) {
   const T pivot = sample[wanted];
   const auto [low, high] = std::equal_range(sample.begin(), sample.begin() + count, pivot);
   const bool equals_go_low = high - (sample.begin() + wanted) < (sample.begin() + wanted) - low;
-  return equals_go_low ? static_cast<T>(pivot + 1) : pivot;  // If that wraps, the split is useless but still right.
+  return equals_go_low ? static_cast<T>(pivot + 1)
+                       : pivot;  // If that wraps, the split is useless but still right.
 }
 
-/// After each chunk is partitioned: swaps one worker's share of the keys that are on the wrong side of the whole.
+/// After each chunk is partitioned: swaps one worker's share of the keys that are on the wrong side of the
+/// whole.
 template <class T>
 void swap_misplaced(const segment<T>& part, const size_t* lows, size_t share) {
   const size_t middle = std::accumulate(lows, lows + part.workers, size_t{0});
@@ -148,7 +152,9 @@ void sort_unsigned(team& workers, T* keys, size_t n) {
     // Entry w is the segment that worker w has a share of.
     std::vector<segment<T>> parts(shares, {{keys, n}, 0, shares});
     std::vector<size_t> lows(shares);
-    const auto shared = [](const segment<T>& part) { return part.workers > 1 && part.keys.size() > least_share; };
+    const auto shared = [](const segment<T>& part) {
+      return part.workers > 1 && part.keys.size() > least_share;
+    };
     std::vector<T> pivots(shares);
     while (std::any_of(parts.begin(), parts.end(), shared)) {
       const auto on_shared = [&](const auto& step) {
@@ -161,7 +167,8 @@ void sort_unsigned(team& workers, T* keys, size_t n) {
       });
       on_shared([&](const segment<T>& part, size_t w, size_t chunk) {
         const size_t begin = part.chunk_start(chunk);
-        lows[w] = partition(part.keys.data() + begin, part.chunk_start(chunk + 1) - begin, pivots[part.first_worker]);
+        lows[w] = partition(part.keys.data() + begin, part.chunk_start(chunk + 1) - begin,
+                            pivots[part.first_worker]);
       });
       on_shared([&](const segment<T>& part, size_t /*w*/, size_t chunk) {
         swap_misplaced(part, &lows[part.first_worker], chunk);
@@ -170,10 +177,11 @@ void sort_unsigned(team& workers, T* keys, size_t n) {
         const segment<T> part = parts[w];
         if (shared(part)) {
           const size_t middle = std::accumulate(&lows[w], &lows[w] + part.workers, size_t{0});
-          const size_t left = std::clamp<size_t>((middle * part.workers + part.keys.size() / 2) / part.keys.size(), 1,
-                                                 part.workers - 1);
+          const size_t left = std::clamp<size_t>(
+              (middle * part.workers + part.keys.size() / 2) / part.keys.size(), 1, part.workers - 1);
           std::fill_n(&parts[w], left, segment<T>{part.keys.first(middle), w, left});
-          std::fill_n(&parts[w + left], part.workers - left, segment<T>{part.keys.subspan(middle), w + left, part.workers - left});
+          std::fill_n(&parts[w + left], part.workers - left,
+                      segment<T>{part.keys.subspan(middle), w + left, part.workers - left});
         }
         w += part.workers;
       }

@@ -12,8 +12,12 @@ __attribute__((target("avx"))) __m256 _ZGVcN8v_yoke_sqrtf(__m256 x) { return _mm
 __attribute__((target("avx"))) __m256d _ZGVcN4v_yoke_sqrt(__m256d x) { return _mm256_sqrt_pd(x); }
 __attribute__((target("avx2"))) __m256 _ZGVdN8v_yoke_sqrtf(__m256 x) { return _mm256_sqrt_ps(x); }
 __attribute__((target("avx2"))) __m256d _ZGVdN4v_yoke_sqrt(__m256d x) { return _mm256_sqrt_pd(x); }
-__attribute__((target("avx512f"))) __m512 _ZGVeN16v_yoke_sqrtf(__m512 x) { return _mm512_maskz_sqrt_ps(0xFFFF, x); }
-__attribute__((target("avx512f"))) __m512d _ZGVeN8v_yoke_sqrt(__m512d x) { return _mm512_maskz_sqrt_pd(0xFF, x); }
+__attribute__((target("avx512f"))) __m512 _ZGVeN16v_yoke_sqrtf(__m512 x) {
+  return _mm512_maskz_sqrt_ps(0xFFFF, x);
+}
+__attribute__((target("avx512f"))) __m512d _ZGVeN8v_yoke_sqrt(__m512d x) {
+  return _mm512_maskz_sqrt_pd(0xFF, x);
+}
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming, portability-simd-intrinsics)
 #endif

@@ -22,7 +22,8 @@ std::atomic<bool> cores_taken{false};
 
 thread_local bool has_pool = false;
 
-/// libgomp's threads do not survive a fork, and the child would wait for them for ever. So they are let go before.
+/// libgomp's threads do not survive a fork, and the child would wait for them for ever. So they are let go
+/// before.
 void prepare_for_forks() {
   static const int registered = pthread_atfork(
       [] {
@@ -38,7 +39,9 @@ struct abandoned : std::exception {};
 /// Below this, waking other threads costs more than it saves.
 constexpr std::size_t least_shared_bytes = std::size_t{256} << 10;
 
-team team_for(std::size_t bytes) { return team({.threads = bytes < least_shared_bytes ? 1 : threads_at_hand()}); }
+team team_for(std::size_t bytes) {
+  return team({.threads = bytes < least_shared_bytes ? 1 : threads_at_hand()});
+}
 
 }  // namespace
 

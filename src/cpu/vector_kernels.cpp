@@ -61,7 +61,8 @@ HWY_INLINE T sum_one_tile(const T* in, size_t n) {
     for (auto& v : sum) v = hn::Set(d, neutral<plus>(T{}));
     for (size_t row = 0; row < whole; row += sum_lanes) {
 #pragma GCC unroll 16
-      for (size_t r = 0; r < registers; ++r) sum[r] = hn::Add(sum[r], hn::LoadU(d, in + row + first + r * lanes<T>));
+      for (size_t r = 0; r < registers; ++r)
+        sum[r] = hn::Add(sum[r], hn::LoadU(d, in + row + first + r * lanes<T>));
     }
 #pragma GCC unroll 16
     for (size_t r = 0; r < registers; ++r) hn::Store(sum[r], d, lane + first + r * lanes<T>);
@@ -76,7 +77,8 @@ HWY_INLINE T sum_one_tile(const T* in, size_t n) {
 
 template <class T>
 void sum_tiles(const T* in, size_t n, T* sums) {
-  for (size_t at = 0; at < n; at += sum_tile) sums[at / sum_tile] = sum_one_tile(in + at, std::min(sum_tile, n - at));
+  for (size_t at = 0; at < n; at += sum_tile)
+    sums[at / sum_tile] = sum_one_tile(in + at, std::min(sum_tile, n - at));
 }
 
 /// Up to `word_bits` flags, the first in bit 0.
@@ -92,7 +94,8 @@ HWY_INLINE uint64_t flag_bits(const uint8_t* flags, size_t n) {
   for (; j + 8 <= n; j += 8) {
     uint64_t eight = 0;
     std::memcpy(&eight, flags + j, 8);
-    word |= eight * 0x0102040810204080 >> 56 << j;  // The product gathers the bytes' low bits in its top byte.
+    word |=
+        eight * 0x0102040810204080 >> 56 << j;  // The product gathers the bytes' low bits in its top byte.
   }
   for (; j < n; ++j) word |= uint64_t{flags[j]} << j;
   return word;
@@ -126,7 +129,8 @@ class running_sums {
   HWY_INLINE T run(const T* in, const uint8_t* heads, size_t n, T* out) {
     constexpr size_t together = 4;
     size_t at = 0;
-    for (; at + together * lanes<T> <= n; at += together * lanes<T>) add_vectors<together>(in, heads, at, out);
+    for (; at + together * lanes<T> <= n; at += together * lanes<T>)
+      add_vectors<together>(in, heads, at, out);
     for (; at + lanes<T> <= n; at += lanes<T>) add_vectors<1>(in, heads, at, out);
     T total = hn::GetLane(carry_);
     for (; at < n; ++at) {
@@ -140,11 +144,12 @@ class running_sums {
   /// Takes `Count` vectors through each step together, since one vector's steps depend on each other.
   template <size_t Count>
   HWY_INLINE void add_vectors(const T* in, const uint8_t* heads, size_t at, T* out) {
-    constexpr uint64_t first_lanes = ~uint64_t{0} / ((uint64_t{1} << lanes<T>) - 1);
+    constexpr uint64_t first_lanes = ~uint64_t{0} / ((uint64_t{1} << lanes<T>)-1);
     const uint64_t starts = Restarts ? flag_bits(heads + at, Count * lanes<T>) : 0;
     vector v[Count];
     for (size_t k = 0; k < Count; ++k) v[k] = hn::LoadU(d_, in + at + k * lanes<T>);
-    uint64_t reach = ~(starts | first_lanes);  // At step s, the lanes whose run and vector reach back 2^s lanes.
+    uint64_t reach =
+        ~(starts | first_lanes);  // At step s, the lanes whose run and vector reach back 2^s lanes.
 #pragma GCC unroll 4
     for (size_t s = 0; s < steps; ++s) {
 #pragma GCC unroll 4
@@ -161,7 +166,8 @@ class running_sums {
         v[k] = hn::IfThenElse(mask_of(d_, (own - 1) & ~own), hn::Add(carry_, v[k]), v[k]);
         carry_ = hn::TableLookupLanes(v[k], last_);
       } else {
-        const vector total = hn::TableLookupLanes(v[k], last_);  // Only one add stands between a carry and the next.
+        const vector total =
+            hn::TableLookupLanes(v[k], last_);  // Only one add stands between a carry and the next.
         v[k] = hn::Add(carry_, v[k]);
         carry_ = hn::Add(carry_, total);
       }
@@ -194,7 +200,7 @@ size_t compress(const void* from, const uint8_t* flags, size_t n, void* to) {
       const tag<T> d;
 #pragma GCC unroll 4
       for (; j + lanes<T> <= length; j += lanes<T>, word >>= lanes<T>) {
-        const uint64_t kept = word & ((uint64_t{1} << lanes<T>) - 1);
+        const uint64_t kept = word & ((uint64_t{1} << lanes<T>)-1);
         hn::StoreU(hn::Compress(hn::LoadU(d, in + at + j), mask_of(d, kept)), d, out);
         out += hwy::PopCount(kept);
       }
@@ -223,7 +229,8 @@ size_t split(const T* in, size_t n, T pivot, T* low, T* high) {
   return count;
 }
 
-/// Counts the keys below each, with no branch. Equal keys land on one place, and the gaps after it are filled.
+/// Counts the keys below each, with no branch. Equal keys land on one place, and the gaps after it are
+/// filled.
 template <class T>
 bool sort_few(T* keys, size_t n) {
   const tag<T> d;
@@ -260,7 +267,8 @@ void stream_copy(void* to, const void* from, size_t bytes) {
   if (at != 0) std::memcpy(out, in, at);
   for (; at + line <= bytes; at += line) {
     for (size_t j = at; j < at + line; j += lanes<uint64_t> * sizeof(uint64_t)) {
-      hn::Stream(hn::LoadU(d, reinterpret_cast<const uint64_t*>(in + j)), d, reinterpret_cast<uint64_t*>(out + j));
+      hn::Stream(hn::LoadU(d, reinterpret_cast<const uint64_t*>(in + j)), d,
+                 reinterpret_cast<uint64_t*>(out + j));
     }
   }
   if (at != bytes) std::memcpy(out + at, in + at, bytes - at);
@@ -270,7 +278,10 @@ void stream_copy(void* to, const void* from, size_t bytes) {
 
 const vector_kernels& table() {
   static const vector_kernels kernels{
-      HWY_TARGET == HWY_AVX3 ? "AVX-512" : HWY_TARGET == HWY_AVX2 ? "AVX2" : HWY_ARCH_X86 ? "SSE2" : hwy::TargetName(HWY_TARGET),
+      HWY_TARGET == HWY_AVX3   ? "AVX-512"
+      : HWY_TARGET == HWY_AVX2 ? "AVX2"
+      : HWY_ARCH_X86           ? "SSE2"
+                               : hwy::TargetName(HWY_TARGET),
       {sum_tiles<float>, sum_tiles<double>},
       {running_sum<float>, running_sum<double>, running_sum<std::uint32_t>, running_sum<uint64_t>},
       {compress<uint8_t>, compress<std::uint16_t>, compress<std::uint32_t>, compress<uint64_t>},

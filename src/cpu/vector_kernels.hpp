@@ -1,5 +1,5 @@
-// The vector code of one instruction set, as a table. Highway's own dispatch is process-wide, and so cannot heed
-// YOKE_VECTOR without changing the user's code too.
+// The vector code of one instruction set, as a table. Highway's own dispatch is process-wide, and so cannot
+// heed YOKE_VECTOR without changing the user's code too.
 #pragma once
 
 #include <cstddef>
@@ -23,7 +23,8 @@ using few_sorter = bool (*)(T* keys, std::size_t n);
 struct vector_kernels {
   const char* name;
   std::tuple<tile_summer<float>, tile_summer<double>> sum_tiles;
-  std::tuple<running_summer<float>, running_summer<double>, running_summer<std::uint32_t>, running_summer<std::uint64_t>>
+  std::tuple<running_summer<float>, running_summer<double>, running_summer<std::uint32_t>,
+             running_summer<std::uint64_t>>
       running_sum;
   compressor compress[4];  ///< By the log of the element's size.
   std::tuple<splitter<std::uint16_t>, splitter<std::uint32_t>, splitter<std::uint64_t>> split;

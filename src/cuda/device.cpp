@@ -14,8 +14,11 @@ namespace {
 constexpr std::size_t most_named_calls = 8;
 
 void note(std::vector<origin>& calls, const origin& from) {
-  const auto same = [&](const origin& other) { return other.line == from.line && other.file == from.file && other.name == from.name; };
-  if (calls.size() < most_named_calls && std::none_of(calls.begin(), calls.end(), same)) calls.push_back(from);
+  const auto same = [&](const origin& other) {
+    return other.line == from.line && other.file == from.file && other.name == from.name;
+  };
+  if (calls.size() < most_named_calls && std::none_of(calls.begin(), calls.end(), same))
+    calls.push_back(from);
 }
 
 }  // namespace
@@ -40,7 +43,8 @@ template <class F>
 auto cuda_device::locked(const F& f) {
   const std::scoped_lock lock(mutex_);
   const primary_context::scope scope(context_);
-  if (!scope.intact() && fault() == nullptr) fault_ = new std::string("the program reset gpu" + std::to_string(index_));
+  if (!scope.intact() && fault() == nullptr)
+    fault_ = new std::string("the program reset gpu" + std::to_string(index_));
   if (fault() != nullptr) throw gpu_refusal(*fault());
   launched_ = false;
   try {
@@ -101,7 +105,8 @@ void cuda_device::fill(void* to, std::size_t bytes, std::span<const std::byte> e
     // A copy from pageable memory has read it by the time it returns.
     check_cuda(cudaMemcpyAsync(to, element.data(), element.size(), cudaMemcpyHostToDevice, own_stream()));
     for (std::size_t done = element.size(); done < bytes; done *= 2) {
-      check_cuda(cudaMemcpyAsync(static_cast<std::byte*>(to) + done, to, std::min(done, bytes - done), cudaMemcpyDeviceToDevice, own_stream()));
+      check_cuda(cudaMemcpyAsync(static_cast<std::byte*>(to) + done, to, std::min(done, bytes - done),
+                                 cudaMemcpyDeviceToDevice, own_stream()));
     }
   });
 }
@@ -147,7 +152,8 @@ void cuda_device::reclaim(stream_handle stream) noexcept {
   if (!gpu_usable(index_)) return;
   try {
     locked([&] { order(stream, own_stream()); });
-  } catch (const error&) {  // NOLINT(bugprone-empty-catch): a fault stays, and the next use of the vector throws it
+  } catch (const error&) {  // NOLINT(bugprone-empty-catch): a fault stays, and the next use of the vector
+                            // throws it
   }
 }
 
@@ -192,7 +198,8 @@ void cuda_device::wait() {
       unfenced_.clear();
       finish(own_stream());
     });
-  } catch (const gpu_refusal&) {  // NOLINT(bugprone-empty-catch): the GPU is unusable, but no call of Yoke's failed
+  } catch (const gpu_refusal&) {  // NOLINT(bugprone-empty-catch): the GPU is unusable, but no call of Yoke's
+                                  // failed
   }
 }
 

@@ -5,7 +5,8 @@
 namespace yoke::detail {
 namespace {
 
-/// The driver's functions, from the library that the runtime has loaded, so that Yoke runs where there is none.
+/// The driver's functions, from the library that the runtime has loaded, so that Yoke runs where there is
+/// none.
 struct driver_api {
   template <class F>
   F* find(const char* name) const {
@@ -14,8 +15,10 @@ struct driver_api {
 
   void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
   decltype(cuDeviceGet)* get_device = find<decltype(cuDeviceGet)>("cuDeviceGet");
-  decltype(cuDevicePrimaryCtxGetState)* get_state = find<decltype(cuDevicePrimaryCtxGetState)>("cuDevicePrimaryCtxGetState");
-  decltype(cuDevicePrimaryCtxRetain)* retain = find<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
+  decltype(cuDevicePrimaryCtxGetState)* get_state =
+      find<decltype(cuDevicePrimaryCtxGetState)>("cuDevicePrimaryCtxGetState");
+  decltype(cuDevicePrimaryCtxRetain)* retain =
+      find<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
   decltype(cuCtxGetId)* get_id = find<decltype(cuCtxGetId)>("cuCtxGetId");
   decltype(cuCtxGetCurrent)* get_current = find<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
   decltype(cuCtxPushCurrent)* push = find<decltype(cuCtxPushCurrent)>("cuCtxPushCurrent_v2");

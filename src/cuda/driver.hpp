@@ -17,8 +17,8 @@ struct cuda_failure : failure {
   cudaError_t status;
 };
 
-/// A GPU's primary context, which the CUDA runtime uses too. Pushing it, unlike cudaSetDevice, leaves nothing behind:
-/// in particular no context on whatever device was current.
+/// A GPU's primary context, which the CUDA runtime uses too. Pushing it, unlike cudaSetDevice, leaves nothing
+/// behind: in particular no context on whatever device was current.
 class primary_context {
  public:
   /// Throws `cuda_failure` if the GPU is full or another process has it to itself.

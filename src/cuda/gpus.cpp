@@ -54,16 +54,18 @@ const census& take_census() {
 std::string why_absent(int index) {
   const census& found = take_census();
   if (found.count != 0) {
-    return "there is no gpu" + std::to_string(index) + ": CUDA sees " + std::to_string(found.count) + " GPU" + (found.count == 1 ? "" : "s");
+    return "there is no gpu" + std::to_string(index) + ": CUDA sees " + std::to_string(found.count) + " GPU" +
+           (found.count == 1 ? "" : "s");
   }
   int driver = 0;
   cudaDriverGetVersion(&driver);
   if (driver == 0) return "no GPU can be used: no NVIDIA driver is installed";
   if (found.status == cudaErrorInsufficientDriver) {
-    return "no GPU can be used: the NVIDIA driver supports CUDA " + std::to_string(driver / 1000) + ", and Yoke was built for " +
-           std::to_string(CUDART_VERSION / 1000) + "; update the driver";
+    return "no GPU can be used: the NVIDIA driver supports CUDA " + std::to_string(driver / 1000) +
+           ", and Yoke was built for " + std::to_string(CUDART_VERSION / 1000) + "; update the driver";
   }
-  const char* const visible = std::getenv("CUDA_VISIBLE_DEVICES");  // NOLINT(concurrency-mt-unsafe): nothing here sets it
+  const char* const visible =
+      std::getenv("CUDA_VISIBLE_DEVICES");  // NOLINT(concurrency-mt-unsafe): nothing here sets it
   return std::string("no GPU can be used: ") + cudaGetErrorString(found.status) +
          (visible == nullptr ? "" : std::string(" (CUDA_VISIBLE_DEVICES is \"") + visible + "\")");
 }
@@ -89,7 +91,9 @@ bool already_running(int index) { return primary_context::is_active(index); }
 bool exiting() { return ending.load(std::memory_order_relaxed); }
 int gpu_count() { return take_census().count; }
 
-gpu_device* opened_gpu(int index) { return index < most_gpus ? entries[index].device.load(std::memory_order_acquire) : nullptr; }
+gpu_device* opened_gpu(int index) {
+  return index < most_gpus ? entries[index].device.load(std::memory_order_acquire) : nullptr;
+}
 
 bool gpu_usable(int index) {
   if (index >= gpu_count() || exiting() || forked || entries[index].problem != nullptr) return false;
@@ -100,7 +104,8 @@ bool gpu_usable(int index) {
 std::string gpu_problem(int index) {
   if (index >= gpu_count()) return why_absent(index);
   if (const std::string* problem = entries[index].problem) return *problem;
-  if (const cuda_device* device = entries[index].device; device != nullptr && device->fault() != nullptr) return *device->fault();
+  if (const cuda_device* device = entries[index].device; device != nullptr && device->fault() != nullptr)
+    return *device->fault();
   if (forked) return "a GPU cannot be used in a process that was forked after CUDA started";
   return exiting() ? "the process is ending" : "";
 }
@@ -148,7 +153,8 @@ device_info describe_gpu(int index) {
 
 gpu_counters gpu_usage() {
   using detail::totals;
-  return {detail::gpus_counted(), totals.calls, totals.waits, totals.uploaded, totals.downloaded, totals.held};
+  return {detail::gpus_counted(), totals.calls,      totals.waits,
+          totals.uploaded,        totals.downloaded, totals.held};
 }
 
 }  // namespace yoke

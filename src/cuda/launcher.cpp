@@ -18,7 +18,8 @@ cuda_device& device_of(const piece& part) { return static_cast<cuda_device&>(*op
 bool is_loaded(const piece& part, const void* kernel) { return device_of(part).loaded.contains(kernel); }
 void note_loaded(const piece& part, const void* kernel) { device_of(part).loaded.insert(kernel); }
 
-cuda_device::launcher::launcher(cuda_device& device, const gpu_call& call) : device_(device), call_(call), work_(call.work) {
+cuda_device::launcher::launcher(cuda_device& device, const gpu_call& call)
+    : device_(device), call_(call), work_(call.work) {
   part_.total = work_.size.n;
   part_.device = device.index_;
   part_.multiprocessors = device.multiprocessors_;
@@ -43,7 +44,8 @@ void cuda_device::launcher::add_streamed(std::size_t k) {
     return array.host == host && array.element == each.type->size && array.use.extent == each.use.extent &&
            array.use.per_index == each.use.per_index && array.use.halo == each.use.halo;
   });
-  if (found == arrays_.end()) found = arrays_.insert(found, {.host = host, .element = each.type->size, .use = each.use});
+  if (found == arrays_.end())
+    found = arrays_.insert(found, {.host = host, .element = each.type->size, .use = each.use});
   found->goes_in |= each.needs_contents();
   found->comes_out |= each.written();
   array_of_.emplace_back(k, found - arrays_.begin());
@@ -69,7 +71,8 @@ void cuda_device::launcher::reserve() {
   try {
     work_.on_gpu(work_.arguments, call_.pointers.data(), rehearsal);
   } catch (const cuda_failure& cause) {
-    if (cause.status != cudaErrorInvalidDeviceFunction && cause.status != cudaErrorInvalidResourceHandle) throw;
+    if (cause.status != cudaErrorInvalidDeviceFunction && cause.status != cudaErrorInvalidResourceHandle)
+      throw;
     throw gpu_refusal("the kernel is not registered with CUDA", true);
   }
   if (device_.epoch_ > last_epoch - n / std::max<std::size_t>(part_.longest, 1) - 1) {
@@ -97,7 +100,9 @@ void cuda_device::launcher::launch(std::size_t begin, std::size_t end, std::size
 
 void cuda_device::launcher::run_pieces() {
   if (!arrays_.empty()) {
-    pipeline_.launch = [this](std::size_t begin, std::size_t end, std::size_t appended) { launch(begin, end, appended); };
+    pipeline_.launch = [this](std::size_t begin, std::size_t end, std::size_t appended) {
+      launch(begin, end, appended);
+    };
     pipeline_.appended = work_.size.returns ? part_.count : nullptr;
     return device_.staging_.run(pipeline_);
   }
@@ -126,7 +131,8 @@ std::size_t cuda_device::launcher::run() {
   for (cached_block* block : {&device_.scratch_, &device_.zeros_}) block->shrink(most_kept_bytes);
   if (!call_.waits) return 0;
   device_.finish(part_.stream);
-  for (const mailed_result& result : std::span(mailed_).first(mailed_count_)) std::memcpy(result.to, result.from, result.bytes);
+  for (const mailed_result& result : std::span(mailed_).first(mailed_count_))
+    std::memcpy(result.to, result.from, result.bytes);
   return work_.size.returns ? *part_.count : 0;
 }
 

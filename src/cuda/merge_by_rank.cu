@@ -1,5 +1,5 @@
-// A sort in one to three launches. Blocks sort tiles in shared memory; then each key finds its place among up to
-// sixteen sorted runs by searching them all at once.
+// A sort in one to three launches. Blocks sort tiles in shared memory; then each key finds its place among up
+// to sixteen sorted runs by searching them all at once.
 #include "cuda/sort.cuh"
 #include "yoke/cuda/launch.cuh"
 
@@ -40,7 +40,8 @@ __device__ bool precedes(Rank other, Rank own, bool earlier_run) {
 
 /// Each thread keeps one key, and follows its place as runs are merged in pairs.
 template <class Key>
-__global__ void __launch_bounds__(tile) sort_tiles(rows<Key> from, rows<Key> to, rank_of<Key>* sorted, unsigned n, bool descending) {
+__global__ void __launch_bounds__(tile)
+    sort_tiles(rows<Key> from, rows<Key> to, rank_of<Key>* sorted, unsigned n, bool descending) {
   using rank = rank_of<Key>;
   __shared__ rank ranks[2][tile];
   const unsigned first = blockIdx.x * tile;
@@ -48,7 +49,8 @@ __global__ void __launch_bounds__(tile) sort_tiles(rows<Key> from, rows<Key> to,
   const bool real = threadIdx.x < count;
   const Key key = real ? from.keys[first + threadIdx.x] : Key{};
   const std::uint64_t carried = real ? from.load(first + threadIdx.x) : 0;
-  const rank own = real ? stable_rank(key, descending) : highest<rank>;  // Padding is last, since the sort is stable.
+  const rank own =
+      real ? stable_rank(key, descending) : highest<rank>;  // Padding is last, since the sort is stable.
   unsigned place = threadIdx.x;
 #pragma unroll
   for (unsigned level = 0; (1U << level) < tile; ++level) {
@@ -59,7 +61,8 @@ __global__ void __launch_bounds__(tile) sort_tiles(rows<Key> from, rows<Key> to,
     const rank* const other = ranks[level % 2] + ((place ^ run) & ~(run - 1));
     unsigned before = 0;
 #pragma unroll
-    for (unsigned step = run / 2; step != 0; step /= 2) before += precedes(other[before + step - 1], own, second) ? step : 0;
+    for (unsigned step = run / 2; step != 0; step /= 2)
+      before += precedes(other[before + step - 1], own, second) ? step : 0;
     place = (place & ~run) + before + (precedes(other[before], own, second) ? 1 : 0);
   }
   if (real) to.store(first + place, key, carried);
@@ -88,8 +91,8 @@ __global__ void __launch_bounds__(on_gpu::block_size)
   const rank own = runs.ranks[i];
   const unsigned first = i & ~(runs.length * Fan - 1);
   const unsigned own_first = i & ~(runs.length - 1);
-  // A search counts the ranks up to a limit, since equal keys of earlier runs come first. One past the end searches
-  // the first run, in vain.
+  // A search counts the ranks up to a limit, since equal keys of earlier runs come first. One past the end
+  // searches the first run, in vain.
   unsigned at[Fan];
   rank limit[Fan];
 #pragma unroll
@@ -114,11 +117,12 @@ __global__ void __launch_bounds__(on_gpu::block_size)
 }
 
 template <class Key>
-void merge_level(piece& part, const rows<Key>& from, const sorted_runs<Key>& runs, unsigned fan, const rows<Key>& to,
-                 rank_of<Key>* merged) {
+void merge_level(piece& part, const rows<Key>& from, const sorted_runs<Key>& runs, unsigned fan,
+                 const rows<Key>& to, rank_of<Key>* merged) {
   const std::size_t threads = merged != nullptr ? round_up(part.total, runs.length * fan) : part.total;
   auto* const kernel = fan <= 4 ? merge_runs<Key, 4> : fan <= 8 ? merge_runs<Key, 8> : merge_runs<Key, 16>;
-  on_gpu::launch(part, kernel, {divide_up(threads, on_gpu::block_size)}, from, runs, to, merged, static_cast<unsigned>(part.total));
+  on_gpu::launch(part, kernel, {divide_up(threads, on_gpu::block_size)}, from, runs, to, merged,
+                 static_cast<unsigned>(part.total));
 }
 
 template <class Key>
@@ -127,11 +131,14 @@ void sort_as(piece& part, const sort_rows& given, bool descending) {
   const auto width = static_cast<unsigned>(given.payload.element);
   const auto tiles = static_cast<unsigned>(divide_up(n, tile));
   const rows<Key> home{static_cast<Key*>(given.keys), given.payload.data, width};
-  if (tiles <= 1) return on_gpu::launch(part, sort_tiles<Key>, {tiles, tile}, home, home, nullptr, n, descending);
+  if (tiles <= 1)
+    return on_gpu::launch(part, sort_tiles<Key>, {tiles, tile}, home, home, nullptr, n, descending);
 
-  const rows<Key> away{part.scratch.take<Key>(n), part.scratch.take<std::byte>(std::size_t{n} * width), width};
+  const rows<Key> away{part.scratch.take<Key>(n), part.scratch.take<std::byte>(std::size_t{n} * width),
+                       width};
   sorted_runs<Key> runs{part.scratch.take<rank_of<Key>>(std::size_t{tiles} * tile), tile};
-  on_gpu::launch(part, sort_tiles<Key>, {tiles, tile}, home, tiles <= fan_in ? away : home, runs.ranks, n, descending);
+  on_gpu::launch(part, sort_tiles<Key>, {tiles, tile}, home, tiles <= fan_in ? away : home, runs.ranks, n,
+                 descending);
   if (tiles > fan_in) {
     const unsigned fan = tiles <= 4 * 8 ? 4 : tiles <= 8 * 8 ? 8 : 16;
     const sorted_runs<Key> longer{part.scratch.take<rank_of<Key>>(round_up(n, tile * fan)), tile * fan};

@@ -43,7 +43,8 @@ void* memory_pool::allocate(std::size_t bytes) {
 
 void memory_pool::release(void* memory, std::size_t bytes, bool on_gpu) noexcept {
   if (memory == nullptr) return;
-  if (on_gpu && cudaFreeAsync(memory, own_stream()) != cudaSuccess) cudaGetLastError();  // The next wait reports it.
+  if (on_gpu && cudaFreeAsync(memory, own_stream()) != cudaSuccess)
+    cudaGetLastError();  // The next wait reports it.
   held_ -= bytes;
   totals.held -= bytes;
 }

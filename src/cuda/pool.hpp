@@ -8,7 +8,8 @@
 
 namespace yoke::detail {
 
-/// Yoke's work goes on the legacy default stream, so that it comes after whatever a plain CUDA or Thrust program did.
+/// Yoke's work goes on the legacy default stream, so that it comes after whatever a plain CUDA or Thrust
+/// program did.
 inline cudaStream_t own_stream() { return cudaStreamLegacy; }
 
 class memory_pool {

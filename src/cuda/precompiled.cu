@@ -1,4 +1,5 @@
-// The headers' kernels, instantiated for ranges of numbers, so that programs built without nvcc reach the GPU too.
+// The headers' kernels, instantiated for ranges of numbers, so that programs built without nvcc reach the GPU
+// too.
 #include "cuda/device.hpp"
 #include "cuda/sort.cuh"
 #include "yoke/cuda/elementwise.cuh"
@@ -42,7 +43,8 @@ struct any_output {
     numbers out;
     std::size_t i;
     template <class A>
-    __device__ __noinline__ void operator=(A value) const {  // NOLINT(misc-unconventional-assign-operator): a proxy
+    __device__ __noinline__ void operator=(
+        A value) const {  // NOLINT(misc-unconventional-assign-operator): a proxy
       with_number(out.type, put<A>{out.data, i, value});
     }
   };
@@ -77,16 +79,19 @@ A first_of(const numbers& one) {
 
 class compiled_kernels final : public precompiled_kernels {
  public:
-  void sort(piece& part, void* keys, const number_order& order, std::span<const column> values) const override {
+  void sort(piece& part, void* keys, const number_order& order,
+            std::span<const column> values) const override {
     sort_on_gpu(part, keys, order, values);
   }
 
   void sum(piece& part, numbers in, numbers init, numbers out) const override {
     with_accumulator(init.type, [&]<class A>(A /*zero*/) {
       with_number(in.type, [&]<class In>(In /*zero*/) {
-        constexpr bool common = std::is_integral_v<In> ? std::is_same_v<A, std::uint64_t> : std::is_floating_point_v<A>;
+        constexpr bool common =
+            std::is_integral_v<In> ? std::is_same_v<A, std::uint64_t> : std::is_floating_point_v<A>;
         if constexpr (common) {
-          on_gpu::reduce::run(part, static_cast<const In*>(in.data), plus{}, first_of<A>(init), any_output{out});
+          on_gpu::reduce::run(part, static_cast<const In*>(in.data), plus{}, first_of<A>(init),
+                              any_output{out});
         } else if constexpr (std::is_floating_point_v<A>) {
           on_gpu::reduce::run(part, any_input<A>{in}, plus{}, first_of<A>(init), any_output{out});
         }
@@ -98,7 +103,8 @@ class compiled_kernels final : public precompiled_kernels {
     with_accumulator(init.type, [&]<class A>(A /*zero*/) {
       const auto from = [&](const auto& start) {
         if (holds<A>(in) && holds<A>(out)) {
-          on_gpu::scan<A>::run(part, nothing{}, nothing{}, static_cast<const A*>(in.data), plus{}, start, static_cast<A*>(out.data));
+          on_gpu::scan<A>::run(part, nothing{}, nothing{}, static_cast<const A*>(in.data), plus{}, start,
+                               static_cast<A*>(out.data));
         } else {
           on_gpu::scan<A>::run(part, nothing{}, nothing{}, any_input<A>{in}, plus{}, start, any_output{out});
         }
@@ -121,8 +127,9 @@ class compiled_kernels final : public precompiled_kernels {
   void copy(piece& part, const void* in, column out) const override {
     if (part.rehearsal || in == out.data || part.length() == 0) return;
     const std::size_t first = part.begin * out.element;
-    check_cuda(cudaMemcpyAsync(static_cast<std::byte*>(out.data) + first, static_cast<const std::byte*>(in) + first,
-                               part.length() * out.element, cudaMemcpyDeviceToDevice, part.stream));
+    check_cuda(cudaMemcpyAsync(static_cast<std::byte*>(out.data) + first,
+                               static_cast<const std::byte*>(in) + first, part.length() * out.element,
+                               cudaMemcpyDeviceToDevice, part.stream));
   }
 
   void fill(piece& part, numbers value, void* out) const override {

@@ -1,5 +1,5 @@
-// CUB's radix sort, with every NaN last and equal to the others. Included once for each group of key types, so that
-// they compile in parallel.
+// CUB's radix sort, with every NaN last and equal to the others. Included once for each group of key types,
+// so that they compile in parallel.
 #pragma once
 
 // This copy of CUB gets its own namespace, since the change below must not reach the user's.
@@ -11,8 +11,8 @@
 
 namespace yoke::detail {
 
-/// CUB passes each key through this before it takes a digit, to make the zeros equal. The keys have had their sign
-/// bit flipped if positive, and all bits if negative.
+/// CUB passes each key through this before it takes a digit, to make the zeros equal. The keys have had their
+/// sign bit flipped if positive, and all bits if negative.
 template <class T>
 struct canonical_digits {
   using TraitsT = yoke_private::cub::Traits<T>;
@@ -43,12 +43,14 @@ void radix_sort_with(piece& part, const sort_rows& rows, Count n) {
   namespace cub = yoke_private::cub;
   constexpr bool keys_only = std::is_same_v<Payload, cub::NullType>;
   cub::DoubleBuffer<Key> keys(static_cast<Key*>(rows.keys), part.scratch.take<Key>(n));
-  cub::DoubleBuffer<Payload> payload(static_cast<Payload*>(rows.payload.data), part.scratch.take<Payload>(keys_only ? 0 : n));
+  cub::DoubleBuffer<Payload> payload(static_cast<Payload*>(rows.payload.data),
+                                     part.scratch.take<Payload>(keys_only ? 0 : n));
   const auto sort = [&](void* scratch, std::size_t& bytes) {
     if constexpr (keys_only) {
       return cub::DeviceRadixSort::SortKeys(scratch, bytes, keys, n, 0, 8 * sizeof(Key), part.stream);
     } else {
-      return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys, payload, n, 0, 8 * sizeof(Key), part.stream);
+      return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys, payload, n, 0, 8 * sizeof(Key),
+                                             part.stream);
     }
   };
   std::size_t bytes = 0;

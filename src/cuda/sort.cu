@@ -26,14 +26,17 @@ struct permuted {
 };
 
 void sort_directly(piece& part, const sort_rows& rows, const number_order& order) {
-  if (part.total <= (std::getenv("TUNE_MERGE") ? std::strtoul(std::getenv("TUNE_MERGE"), nullptr, 10) : most_merged)) return merge_by_rank(part, rows, order);
+  if (part.total <=
+      (std::getenv("TUNE_MERGE") ? std::strtoul(std::getenv("TUNE_MERGE"), nullptr, 10) : most_merged))
+    return merge_by_rank(part, rows, order);
   with_number(order.type, [&]<class Key>(Key /*zero*/) {
     // Flipping bits before and after turns the orders that are not compiled into ones that are.
     using bits = unsigned_of_size<sizeof(Key)>;
     constexpr bits sign = bits{1} << (8 * sizeof(Key) - 1);
     constexpr bool as_unsigned = sizeof(Key) < 4;
     const bits reverse = std::is_floating_point_v<Key> ? sign : highest<bits>;
-    const auto mask = static_cast<bits>((order.descending ? reverse : 0) ^ (as_unsigned && std::is_signed_v<Key> ? sign : 0));
+    const auto mask = static_cast<bits>((order.descending ? reverse : 0) ^
+                                        (as_unsigned && std::is_signed_v<Key> ? sign : 0));
     auto* const keys = static_cast<bits*>(rows.keys);
     const auto flip = [&] {
       if (mask != 0 || part.rehearsal) on_gpu::map::run(part, flipped<bits>{keys, mask}, keys);
@@ -50,7 +53,8 @@ bool aligned_as(const column& values, std::size_t word) {
 
 /// Sorts the keys with their indices, and then moves each column once.
 template <class Index>
-void sort_through_indices(piece& part, void* keys, const number_order& order, std::span<const column> values) {
+void sort_through_indices(piece& part, void* keys, const number_order& order,
+                          std::span<const column> values) {
   auto* const sources = part.scratch.take<Index>(part.total);
   on_gpu::map::run(part, iota_cursor<Index>{0}, sources);
   // The sort and the columns use the same scratch, one after another.
@@ -64,7 +68,8 @@ void sort_through_indices(piece& part, void* keys, const number_order& order, st
       const std::size_t words = each.element / sizeof(Word);
       piece all_words = part;
       all_words.end = part.total * words;
-      on_gpu::map::run(all_words, permuted<Word, Index>{static_cast<const Word*>(each.data), sources, words}, static_cast<Word*>(moved));
+      on_gpu::map::run(all_words, permuted<Word, Index>{static_cast<const Word*>(each.data), sources, words},
+                       static_cast<Word*>(moved));
     };
     if (aligned_as(each, sizeof(std::uint32_t))) {
       move_as(std::uint32_t{});

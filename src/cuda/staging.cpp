@@ -15,9 +15,14 @@ namespace yoke::detail {
 namespace {
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20;
-std::size_t tune(const char* name, std::size_t otherwise) { const char* v = std::getenv(name); return v ? std::strtoul(v, nullptr, 10) : otherwise; }
+std::size_t tune(const char* name, std::size_t otherwise) {
+  const char* v = std::getenv(name);
+  return v ? std::strtoul(v, nullptr, 10) : otherwise;
+}
 
-std::size_t bytes_per_index(const streamed_array& array) { return array.element * std::max<std::size_t>(array.use.per_index, 1); }
+std::size_t bytes_per_index(const streamed_array& array) {
+  return array.element * std::max<std::size_t>(array.use.per_index, 1);
+}
 
 /// Enough pieces to overlap, each long enough to hide its launches and to fill the GPU.
 std::size_t piece_bytes(std::size_t per_index, std::size_t n, std::size_t cap) {
@@ -64,24 +69,29 @@ class staging::pass {
 
  private:
   [[nodiscard]] const slot& events(std::size_t p) const { return buffers_.slots_[p % slots]; }
-  [[nodiscard]] interval indices(std::size_t p) const { return {p * work_.length, std::min(work_.n, (p + 1) * work_.length)}; }
+  [[nodiscard]] interval indices(std::size_t p) const {
+    return {p * work_.length, std::min(work_.n, (p + 1) * work_.length)};
+  }
 
   /// The bytes of an array that piece `p` has.
   [[nodiscard]] interval bytes(const streamed_array& array, std::size_t p) const {
     const usage& use = array.use;
     const std::size_t first = indices(p).begin * use.per_index;
-    const interval elements = use.mode == access::append
-                                  ? appended_[p % slots]
-                                  : interval{first - std::min(first, use.halo), indices(p).end * use.per_index + use.halo};
-    return {std::min(elements.begin, use.extent) * array.element, std::min(elements.end, use.extent) * array.element};
+    const interval elements =
+        use.mode == access::append
+            ? appended_[p % slots]
+            : interval{first - std::min(first, use.halo), indices(p).end * use.per_index + use.halo};
+    return {std::min(elements.begin, use.extent) * array.element,
+            std::min(elements.end, use.extent) * array.element};
   }
 
   [[nodiscard]] std::byte* pinned(const streamed_array& array, std::size_t p) const {
     return buffers_.pinned_ + p % slots * buffers_.slot_bytes_ + array.offset;
   }
   [[nodiscard]] std::byte* on_gpu(const streamed_array& array, std::size_t p) const {
-    return array.resident != nullptr ? array.resident + bytes(array, p).begin
-                                     : buffers_.on_gpu_.data() + p % slots * buffers_.slot_bytes_ + array.offset;
+    return array.resident != nullptr
+               ? array.resident + bytes(array, p).begin
+               : buffers_.on_gpu_.data() + p % slots * buffers_.slot_bytes_ + array.offset;
   }
 
   void upload(std::size_t p) const {
@@ -89,7 +99,8 @@ class staging::pass {
       const interval part = bytes(array, p);
       if (!array.goes_in || part.empty()) continue;
       copy_bytes(pinned(array, p), array.host + part.begin, part.size(), tune("TUNE_NT_IN", 0) != 0);
-      check_cuda(cudaMemcpyAsync(on_gpu(array, p), pinned(array, p), part.size(), cudaMemcpyHostToDevice, up_));
+      check_cuda(
+          cudaMemcpyAsync(on_gpu(array, p), pinned(array, p), part.size(), cudaMemcpyHostToDevice, up_));
       totals.uploaded += part.size();
     }
   }
@@ -106,7 +117,8 @@ class staging::pass {
     for (const streamed_array& array : work_.arrays) {
       const interval part = bytes(array, p);
       if (!array.comes_out || part.empty()) continue;
-      check_cuda(cudaMemcpyAsync(pinned(array, p), on_gpu(array, p), part.size(), cudaMemcpyDeviceToHost, down_));
+      check_cuda(
+          cudaMemcpyAsync(pinned(array, p), on_gpu(array, p), part.size(), cudaMemcpyDeviceToHost, down_));
       totals.downloaded += part.size();
     }
     if (pieces_ > 1) check_cuda(cudaEventRecord(events(p).downloaded, down_));
@@ -117,7 +129,8 @@ class staging::pass {
     for (const streamed_array& array : work_.arrays) {
       const interval part = bytes(array, p);
       const bool too_large_to_cache = array.use.extent * array.element > tune("TUNE_NT_OUT", 32) * mebibyte;
-      if (array.comes_out) copy_bytes(array.host + part.begin, pinned(array, p), part.size(), too_large_to_cache);
+      if (array.comes_out)
+        copy_bytes(array.host + part.begin, pinned(array, p), part.size(), too_large_to_cache);
     }
   }
 
@@ -131,7 +144,8 @@ class staging::pass {
 };
 
 staging::staging(memory_pool& pool) : pool_(pool), on_gpu_(pool, false) {
-  for (cudaStream_t* stream : {&up_, &down_}) check_cuda(cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking));
+  for (cudaStream_t* stream : {&up_, &down_})
+    check_cuda(cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking));
   for (slot& each : slots_) {
     for (cudaEvent_t* event : {&each.uploaded, &each.computed, &each.downloaded}) {
       check_cuda(cudaEventCreateWithFlags(event, cudaEventDisableTiming));
@@ -148,8 +162,10 @@ void staging::reserve(pipeline& work, std::size_t grain) {
   bool passes_through = false;
   for (streamed_array& array : work.arrays) {
     array.offset = slot_bytes_;
-    const std::size_t most = work.length * bytes_per_index(array) + 2 * std::min(array.use.halo, array.use.extent) * array.element;
-    slot_bytes_ += round_up(std::min(most, array.use.extent * array.element + work.length * array.element), arena::alignment);
+    const std::size_t most =
+        work.length * bytes_per_index(array) + 2 * std::min(array.use.halo, array.use.extent) * array.element;
+    slot_bytes_ += round_up(std::min(most, array.use.extent * array.element + work.length * array.element),
+                            arena::alignment);
     passes_through |= array.resident == nullptr;
   }
   const std::size_t bytes = slot_bytes_ * std::clamp<std::size_t>(divide_up(work.n, work.length), 1, slots);
@@ -188,9 +204,11 @@ double staging::measure_link(cudaMemcpyKind direction) {
   for (int round = 0; round < 3; ++round) {
     check_cuda(cudaStreamSynchronize(own_stream()));
     const clock::time_point start = clock::now();
-    check_cuda(cudaMemcpyAsync(up ? on_gpu_.data() : pinned_, up ? pinned_ : on_gpu_.data(), bytes, direction, own_stream()));
+    check_cuda(cudaMemcpyAsync(up ? on_gpu_.data() : pinned_, up ? pinned_ : on_gpu_.data(), bytes, direction,
+                               own_stream()));
     check_cuda(cudaStreamSynchronize(own_stream()));
-    best = std::max(best, static_cast<double>(bytes) / std::chrono::duration<double>(clock::now() - start).count());
+    best = std::max(best,
+                    static_cast<double>(bytes) / std::chrono::duration<double>(clock::now() - start).count());
   }
   on_gpu_.shrink();
   return best;

@@ -1,5 +1,5 @@
-// Host memory to and from a GPU, a piece at a time through pinned buffers. All threads copy one piece while the link
-// and the GPU work on others. The user's memory is never pinned.
+// Host memory to and from a GPU, a piece at a time through pinned buffers. All threads copy one piece while
+// the link and the GPU work on others. The user's memory is never pinned.
 #pragma once
 
 #include <array>
@@ -38,7 +38,8 @@ class staging {
  public:
   explicit staging(memory_pool& pool);
 
-  /// Chooses the pieces, which start on multiples of `grain`, and gets the buffers. Throws `gpu_refusal` if it cannot.
+  /// Chooses the pieces, which start on multiples of `grain`, and gets the buffers. Throws `gpu_refusal` if
+  /// it cannot.
   void reserve(pipeline& work, std::size_t grain);
   /// Returns when all is back in host memory.
   void run(const pipeline& work);

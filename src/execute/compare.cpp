@@ -20,11 +20,12 @@ namespace {
 constexpr int first_poison = 0x5A;
 constexpr int second_poison = 0xA5;
 
-/// A job on host copies of another's operands. What is to be overwritten starts as `poison`, so that reading it or
-/// leaving it shows as a difference between two trials.
+/// A job on host copies of another's operands. What is to be overwritten starts as `poison`, so that reading
+/// it or leaving it shows as a difference between two trials.
 class trial {
  public:
-  trial(const job& original, int poison) : work_(original), operands_(original.operands.begin(), original.operands.end()) {
+  trial(const job& original, int poison)
+      : work_(original), operands_(original.operands.begin(), original.operands.end()) {
     job reading = original;
     std::vector<operand> sources = operands_;
     for (operand& each : sources) {
@@ -33,9 +34,12 @@ class trial {
     }
     reading.operands = sources;
     placed_operands contents(reading, host_place);
-    for (std::size_t k = 0; k < operands_.size(); ++k) operands_[k] = {{nullptr, copy_for(original.operands, k, poison), false}, operands_[k].type, operands_[k].use};
+    for (std::size_t k = 0; k < operands_.size(); ++k)
+      operands_[k] = {
+          {nullptr, copy_for(original.operands, k, poison), false}, operands_[k].type, operands_[k].use};
     for (std::size_t k = 0; k < operands_.size(); ++k) {
-      if (sources[k].bytes() != 0) std::memcpy(memory_of(operands_[k]), contents.pointers()[k], sources[k].bytes());
+      if (sources[k].bytes() != 0)
+        std::memcpy(memory_of(operands_[k]), contents.pointers()[k], sources[k].bytes());
     }
     work_.operands = operands_;
     work_.where.has_stream = false;
@@ -48,7 +52,9 @@ class trial {
   std::uintptr_t copy_for(std::span<const operand> originals, std::size_t k, int poison) {
     std::size_t bytes = 1;
     for (std::size_t j = 0; j < originals.size(); ++j) {
-      if (originals[j].where.owner != originals[k].where.owner || originals[j].where.at != originals[k].where.at) continue;
+      if (originals[j].where.owner != originals[k].where.owner ||
+          originals[j].where.at != originals[k].where.at)
+        continue;
       if (j < k) return operands_[j].where.at;
       bytes = std::max(bytes, originals[j].bytes());
     }
@@ -73,7 +79,8 @@ template <class T>
 bool close(T a, T b, double scale) {
   if (a == b || (std::isnan(a) && std::isnan(b))) return true;
   const double size = std::max<double>({std::abs(a), std::abs(b), scale});
-  return std::isfinite(size) && std::abs(static_cast<double>(a) - b) <= std::sqrt(std::numeric_limits<T>::epsilon()) * size;
+  return std::isfinite(size) &&
+         std::abs(static_cast<double>(a) - b) <= std::sqrt(std::numeric_limits<T>::epsilon()) * size;
 }
 
 /// Elements near zero are judged against the mean size of all, since they may be differences of larger ones.
@@ -89,7 +96,8 @@ std::size_t first_far(const std::byte* a, const std::byte* b, std::size_t count)
   return i;
 }
 
-/// The members of a struct are not known, so each word passes if it is equal, or close as a float or a double.
+/// The members of a struct are not known, so each word passes if it is equal, or close as a float or a
+/// double.
 bool records_agree(const std::byte* a, const std::byte* b, std::size_t size) {
   const auto near = [&]<class T>(T /*type*/, std::size_t at) {
     if (at + sizeof(T) > size) return false;
@@ -113,7 +121,8 @@ std::size_t first_difference(const element_type& type, std::byte* a, std::byte* 
       type.clear_padding(a);
       type.clear_padding(b);
     }
-    if (type.how == compare::bytes ? std::memcmp(a, b, type.size) != 0 : !records_agree(a, b, type.size)) return i;
+    if (type.how == compare::bytes ? std::memcmp(a, b, type.size) != 0 : !records_agree(a, b, type.size))
+      return i;
   }
   return count;
 }
@@ -138,21 +147,29 @@ void compare_devices(const job& work) {
     second_count = run_on_cpu(second.work(), checking).appended;
   }
   const std::string differ = "YOKE_CHECK: " + devices + " differ";
-  if (count != second_count) throw failure(differ + " in their counts: " + std::to_string(count) + " and " + std::to_string(second_count));
+  if (count != second_count)
+    throw failure(differ + " in their counts: " + std::to_string(count) + " and " +
+                  std::to_string(second_count));
 
   int output = 0;
   for (std::size_t k = 0; k < work.operands.size(); ++k) {
     const operand& each = first.work().operands[k];
     if (!each.written()) continue;
     ++output;
-    const std::size_t size = each.use.mode == access::append ? std::min(count, each.use.extent) : each.use.extent;
-    const std::size_t index = first_difference(*each.type, memory_of(each), memory_of(second.work().operands[k]), size);
+    const std::size_t size =
+        each.use.mode == access::append ? std::min(count, each.use.extent) : each.use.extent;
+    const std::size_t index =
+        first_difference(*each.type, memory_of(each), memory_of(second.work().operands[k]), size);
     if (index == size) continue;
     const std::byte* const found = memory_of(each) + index * each.type->size;
-    const bool untouched = each.use.mode == access::overwrite &&
-                           std::all_of(found, found + each.type->size, [](std::byte b) { return b == std::byte{first_poison}; });
-    throw failure(differ + ", first at index " + std::to_string(index) + " of output " + std::to_string(output) +
-                  (untouched ? ", which was never written; overwrite() discards the old contents, and write() keeps them" : ""));
+    const bool untouched =
+        each.use.mode == access::overwrite &&
+        std::all_of(found, found + each.type->size, [](std::byte b) { return b == std::byte{first_poison}; });
+    throw failure(
+        differ + ", first at index " + std::to_string(index) + " of output " + std::to_string(output) +
+        (untouched
+             ? ", which was never written; overwrite() discards the old contents, and write() keeps them"
+             : ""));
   }
 }
 

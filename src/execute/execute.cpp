@@ -36,7 +36,8 @@ std::size_t run_planned_on_gpu(const job& work, const demand& asked, const choic
   const outcome done = run_on_gpu(work, place, plan.wants_timing && !staged);
   if (staged && plan.taken->once == 0) learn(*work.timings, asked.size, route::gpu_staged, done.seconds);
   if (plan.wants_timing) {
-    for (const gpu_timing& timing : open_gpu(place).take_timings()) learn(*timing.where, timing.size, route::gpu, timing.seconds);
+    for (const gpu_timing& timing : open_gpu(place).take_timings())
+      learn(*timing.where, timing.size, route::gpu, timing.seconds);
   }
   return done.appended;
 }
@@ -72,7 +73,8 @@ int gpu_with_data(const job& work) {
 /// Whether the job may not be passed on to the CPU.
 bool needs_gpu(const job& work) {
   if (work.where.where == policy::kind::gpu) return true;
-  return work.where.where == policy::kind::fastest && work.device_pointers && work.on_gpu != nullptr && gpu_count() != 0;
+  return work.where.where == policy::kind::fastest && work.device_pointers && work.on_gpu != nullptr &&
+         gpu_count() != 0;
 }
 
 }  // namespace

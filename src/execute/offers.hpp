@@ -1,4 +1,5 @@
-// What each device would charge for a job, given where its data is: the plain figures that the planner chooses from.
+// What each device would charge for a job, given where its data is: the plain figures that the planner
+// chooses from.
 #pragma once
 
 #include <array>
@@ -22,11 +23,13 @@ class offers {
 
   [[nodiscard]] std::span<offer> all() { return {offers_.data(), count_}; }
 
-  /// Takes out a GPU that has refused the job, or puts the real ones for `unknown_gpu`. The CPU is the last resort.
+  /// Takes out a GPU that has refused the job, or puts the real ones for `unknown_gpu`. The CPU is the last
+  /// resort.
   void drop(const offer& refused);
 
-  /// Books what the best other device would have saved or lost, against the cost of starting it and of moving the
-  /// vectors to it. So a loop that gains by a move ends up making it, though no one call would pay for it.
+  /// Books what the best other device would have saved or lost, against the cost of starting it and of moving
+  /// the vectors to it. So a loop that gains by a move ends up making it, though no one call would pay for
+  /// it.
   void settle(const offer& taken);
 
  private:

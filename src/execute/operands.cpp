@@ -5,7 +5,8 @@
 namespace yoke::detail {
 namespace {
 
-/// A read and a write may share a range if each index reads only what it writes, or if the write only appends.
+/// A read and a write may share a range if each index reads only what it writes, or if the write only
+/// appends.
 bool may_share(const operand& a, const operand& b) {
   const bool appends = a.use.mode == access::append || b.use.mode == access::append;
   return a.where.at == b.where.at && a.type->size == b.type->size && !a.use.apart && !b.use.apart &&
@@ -82,7 +83,8 @@ void placed_operands::commit(std::size_t appended) {
   for (std::size_t k = 0; k < operands_.size(); ++k) {
     const operand& each = operands_[k];
     if (buffers_[k] == nullptr || !each.written()) continue;
-    const interval range = bytes_in_buffer(k, each.use.mode == access::append ? std::min(appended, each.use.extent) : each.use.extent);
+    const interval range = bytes_in_buffer(
+        k, each.use.mode == access::append ? std::min(appended, each.use.extent) : each.use.extent);
     buffers_[k]->wrote(place_, range);
     if (each.where.owner == nullptr) buffers_[k]->fetch(each.home, range);
   }

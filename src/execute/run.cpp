@@ -11,7 +11,9 @@ namespace {
 
 class stopwatch {
  public:
-  [[nodiscard]] double seconds() const { return std::chrono::duration<double>(clock::now() - start_).count(); }
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(clock::now() - start_).count();
+  }
 
  private:
   using clock = std::chrono::steady_clock;
@@ -19,8 +21,9 @@ class stopwatch {
 };
 
 bool uses_host_memory(const job& work) {
-  return std::any_of(work.operands.begin(), work.operands.end(),
-                     [](const operand& each) { return each.where.owner == nullptr && !each.where.on_gpu && each.bytes() != 0; });
+  return std::any_of(work.operands.begin(), work.operands.end(), [](const operand& each) {
+    return each.where.owner == nullptr && !each.where.on_gpu && each.bytes() != 0;
+  });
 }
 
 }  // namespace
@@ -37,8 +40,8 @@ outcome run_on_cpu(const job& work, team& workers) {
 bool waits_for_gpu(const job& work) {
   if (work.size.returns || current_settings().check || uses_host_memory(work)) return true;
   if (work.where.has_stream) return false;
-  return work.device_pointers ||
-         std::any_of(work.operands.begin(), work.operands.end(), [](const operand& each) { return each.where.on_gpu; });
+  return work.device_pointers || std::any_of(work.operands.begin(), work.operands.end(),
+                                             [](const operand& each) { return each.where.on_gpu; });
 }
 
 outcome run_on_gpu(const job& work, int place, bool timed) {

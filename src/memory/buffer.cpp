@@ -23,7 +23,8 @@ struct gpu_buffers {
 };
 
 std::byte* allocate_in(int place, std::size_t bytes) {
-  return static_cast<std::byte*>(place == host_place ? allocate_host(bytes) : open_gpu(place).allocate(bytes));
+  return static_cast<std::byte*>(place == host_place ? allocate_host(bytes)
+                                                     : open_gpu(place).allocate(bytes));
 }
 
 /// The GPU that has the only copy of something.
@@ -65,23 +66,27 @@ void buffer::rescue_all() {
   }
   for (const std::shared_ptr<buffer>& each : alive) {
     try {
-      if (each && each->bytes_to_move(host_place, {0, each->size_}) != 0) each->fetch(host_place, {0, each->size_});
+      if (each && each->bytes_to_move(host_place, {0, each->size_}) != 0)
+        each->fetch(host_place, {0, each->size_});
     } catch (const error&) {  // NOLINT(bugprone-empty-catch): it is thrown again if the vector is used
     }
   }
 }
 
 const buffer::replica* buffer::find(int place) const {
-  const auto found = std::find_if(replicas_.begin(), replicas_.end(), [&](const replica& r) { return r.place == place; });
+  const auto found =
+      std::find_if(replicas_.begin(), replicas_.end(), [&](const replica& r) { return r.place == place; });
   return found == replicas_.end() ? nullptr : &*found;
 }
 
 buffer::replica& buffer::replica_in(int place) {
-  if (const replica* found = find(place)) return replicas_[static_cast<std::size_t>(found - replicas_.data())];
+  if (const replica* found = find(place))
+    return replicas_[static_cast<std::size_t>(found - replicas_.data())];
   replicas_.reserve(replicas_.size() + 1);
   replicas_.push_back({place, allocate_in(place, size_), size_, true, {}});
   if (place != host_place && !listed_ && !weak_from_this().expired()) {
-    [[maybe_unused]] static const int registered = std::atexit(rescue_all);  // After CUDA's own, so it runs before.
+    [[maybe_unused]] static const int registered =
+        std::atexit(rescue_all);  // After CUDA's own, so it runs before.
     const std::scoped_lock lock(gpu_buffers::get().mutex);
     gpu_buffers::get().all.insert(this);
     listed_ = true;
@@ -91,8 +96,10 @@ buffer::replica& buffer::replica_in(int place) {
 
 void buffer::note_change() {
   const replica* host = find(host_place);
-  const bool only = std::all_of(replicas_.begin(), replicas_.end(), [&](const replica& r) { return &r == host || r.current.empty(); });
-  const bool idle = host != nullptr && only && guards_.empty() && filled_.empty() && host->current.contains({0, size_});
+  const bool only = std::all_of(replicas_.begin(), replicas_.end(),
+                                [&](const replica& r) { return &r == host || r.current.empty(); });
+  const bool idle =
+      host != nullptr && only && guards_.empty() && filled_.empty() && host->current.contains({0, size_});
   idle_.store(idle ? host->data : nullptr, std::memory_order_release);
 }
 
@@ -120,7 +127,8 @@ std::size_t buffer::bytes_to_move(int place, const interval& range) const {
     std::size_t bytes = 0;
     other.current.for_each_within(range, [&](const interval& part) {
       bytes += part.size();
-      if (here != nullptr) here->current.for_each_within(part, [&](const interval& both) { bytes -= both.size(); });
+      if (here != nullptr)
+        here->current.for_each_within(part, [&](const interval& both) { bytes -= both.size(); });
     });
     most = std::max(most, bytes);
   }
@@ -131,7 +139,8 @@ int buffer::gpu_with(const interval& range) const {
   const std::scoped_lock lock(mutex_);
   int place = host_place;
   for (const replica& copy : replicas_) {
-    copy.current.for_each_within(range, [&](const interval& /*part*/) { place = std::max(place, copy.place); });
+    copy.current.for_each_within(range,
+                                 [&](const interval& /*part*/) { place = std::max(place, copy.place); });
   }
   return place;
 }
@@ -151,7 +160,8 @@ void buffer::fetch_locked(int place, const interval& range) {
   // Parts are noted one by one, so that a failure leaves what was fetched before it.
   const auto take_from = [&](const intervals& source, const auto& transfer) {
     std::vector<interval> parts;
-    for (const interval& wanted : missing) source.for_each_within(wanted, [&](const interval& part) { parts.push_back(part); });
+    for (const interval& wanted : missing)
+      source.for_each_within(wanted, [&](const interval& part) { parts.push_back(part); });
     for (const interval& part : parts) {
       transfer(part);
       missing.remove(part);
@@ -167,7 +177,8 @@ void buffer::fetch_locked(int place, const interval& range) {
     const int from = replicas_[k].place;
     take_from(replicas_[k].current, [&](const interval& part) {  // NOLINT(misc-no-recursion)
       regret = 0;
-      if (place == host_place) return holder(from).download(to + part.begin, replicas_[k].data + part.begin, part.size());
+      if (place == host_place)
+        return holder(from).download(to + part.begin, replicas_[k].data + part.begin, part.size());
       fetch_locked(host_place, part);
       open_gpu(place).upload(to + part.begin, replica_in(host_place).data + part.begin, part.size());
     });
@@ -199,7 +210,8 @@ void buffer::wrote(int place, const interval& range) {
 
 void buffer::may_have_written(int place, const interval& range) {
   const std::scoped_lock lock(mutex_);
-  if (const replica* here = find(place)) here->current.for_each_within(range, [&](const interval& part) { keep_only(place, part); });
+  if (const replica* here = find(place))
+    here->current.for_each_within(range, [&](const interval& part) { keep_only(place, part); });
   note_change();
 }
 
@@ -251,7 +263,8 @@ void buffer::resize(std::size_t bytes, const void* value, std::size_t element) {
   const std::scoped_lock lock(mutex_);
   if (!guards_.empty()) fail("a vector is resized while a guard on it lives");
   const auto* const pattern = static_cast<const std::byte*>(value);
-  if (bytes > size_ && pattern != nullptr && !std::equal(pattern, pattern + element, filler_.begin(), filler_.end())) {
+  if (bytes > size_ && pattern != nullptr &&
+      !std::equal(pattern, pattern + element, filler_.begin(), filler_.end())) {
     // There is one filler at a time, so the parts that stand for the last become real.
     for (const interval& part : intervals(filled_)) fetch_locked(host_place, part);
     filled_ = {};
@@ -290,7 +303,9 @@ std::shared_ptr<buffer> buffer::clone() {
     const int place = replicas_[k].place;
     const intervals current = replicas_[k].current;
     const replica* host = find(host_place);
-    if (std::all_of(current.begin(), current.end(), [&](const interval& part) { return host != nullptr && host->current.contains(part); })) continue;
+    if (std::all_of(current.begin(), current.end(),
+                    [&](const interval& part) { return host != nullptr && host->current.contains(part); }))
+      continue;
     try {
       copy_in(place);
     } catch (const gpu_refusal&) {

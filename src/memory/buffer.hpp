@@ -22,7 +22,8 @@ class buffer : public std::enable_shared_from_this<buffer> {
   buffer& operator=(const buffer&) = delete;
   ~buffer();
 
-  /// The host's copy, if that is the only one and `end` is inside it and no guard lives; else null. Takes no lock.
+  /// The host's copy, if that is the only one and `end` is inside it and no guard lives; else null. Takes no
+  /// lock.
   [[nodiscard]] std::byte* idle_on_host(std::size_t end) const {
     std::byte* const data = idle_.load(std::memory_order_acquire);
     return end <= size_ ? data : nullptr;

@@ -34,7 +34,8 @@ class intervals {
   template <class F>
   void for_each_within(const interval& range, const F& f) const {
     if (range.empty()) return;
-    for (auto part = first_past(range.begin); part != end() && part->begin < range.end; ++part) f(part->within(range));
+    for (auto part = first_past(range.begin); part != end() && part->begin < range.end; ++part)
+      f(part->within(range));
   }
 
   void add(interval range) {

@@ -10,7 +10,9 @@ namespace detail {
 bool gpus_counted() { return true; }
 bool already_running(int /*index*/) { return false; }
 gpu_device* opened_gpu(int /*index*/) { return nullptr; }
-std::string gpu_problem(int /*index*/) { return "no GPU can be used: Yoke was built without CUDA; build it where nvcc is"; }
+std::string gpu_problem(int /*index*/) {
+  return "no GPU can be used: Yoke was built without CUDA; build it where nvcc is";
+}
 bool gpu_usable(int /*index*/) { return false; }
 bool exiting() { return false; }
 int gpu_count() { return 0; }

@@ -11,7 +11,8 @@
 namespace yoke::detail {
 namespace {
 
-// Guesses that stand in until there are timings. They lean to the fast side, so that a route that might win is tried.
+// Guesses that stand in until there are timings. They lean to the fast side, so that a route that might win
+// is tried.
 constexpr double core_bytes_per_second = 20e9;
 constexpr double gpu_bytes_per_second = 2e12;
 constexpr double indices_per_core_of_gpu = 32;  // A GPU's thread is this much slower than a core,
@@ -29,8 +30,8 @@ class record {
   [[nodiscard]] int samples() const { return samples_; }
   [[nodiscard]] double time(std::size_t size) const { return rate_ * static_cast<double>(size); }
 
-  /// A first run is cold: it loads code, touches pages, starts threads; and on a busy machine the second may be slow
-  /// too. So few timings are taken with hope, and a route that is at all close gets three.
+  /// A first run is cold: it loads code, touches pages, starts threads; and on a busy machine the second may
+  /// be slow too. So few timings are taken with hope, and a route that is at all close gets three.
   [[nodiscard]] double expected(std::size_t size, double guess) const {
     constexpr double cold_start = 5e-3;
     const double seen = time(size);
@@ -52,8 +53,8 @@ class record {
     }
   }
 
-  /// Called when this route loses by `gap` to one that takes `winner`. True when it should be tried again: rarely
-  /// enough to cost a few per cent at first, and less each time.
+  /// Called when this route loses by `gap` to one that takes `winner`. True when it should be tried again:
+  /// rarely enough to cost a few per cent at first, and less each time.
   bool due(double winner, double gap) {
     constexpr double most_patience = 3200;
     idle_ += winner;
@@ -123,7 +124,8 @@ void price_cpu(offer& cpu, const bucket& known, const demand& asked, double core
 }
 
 void price_gpu(offer& gpu, const bucket& known, const demand& asked, double core) {
-  const double cores = std::clamp(static_cast<double>(asked.size) / indices_per_core_of_gpu, 1.0 / indices_per_core_of_gpu, most_cores_of_gpu);
+  const double cores = std::clamp(static_cast<double>(asked.size) / indices_per_core_of_gpu,
+                                  1.0 / indices_per_core_of_gpu, most_cores_of_gpu);
   const double guess = std::max(asked.bytes / gpu_bytes_per_second, core / cores);
   gpu.best = gpu.staged ? route::gpu_staged : route::gpu;
   gpu.steady = gpu.each_time + known[route::gpu].expected(asked.size, guess);
@@ -147,7 +149,8 @@ class history {
     const auto [found, added] = buckets_.try_emplace(key);
     int distance = added ? 1000 : 0;
     for (auto other = buckets_.begin(); distance != 0 && other != buckets_.end(); ++other) {
-      if (other == found || other->second.core_time(1) == 0 || std::abs(other->first - key) >= distance) continue;
+      if (other == found || other->second.core_time(1) == 0 || std::abs(other->first - key) >= distance)
+        continue;
       distance = std::abs(other->first - key);
       found->second.inherited_core_rate = other->second.core_time(1);
     }
@@ -174,20 +177,24 @@ choice choose(site& where, const demand& given, std::span<offer> offers) {
   if (!made.core_known) made.core_time = asked.bytes * asked.work / core_bytes_per_second;
   for (offer& each : offers) {
     (each.is_gpu ? price_gpu : price_cpu)(each, known, asked, made.core_time);
-    if (made.taken == nullptr || each.steady + each.once < made.taken->steady + made.taken->once) made.taken = &each;
+    if (made.taken == nullptr || each.steady + each.once < made.taken->steady + made.taken->once)
+      made.taken = &each;
   }
   made.how = made.taken->best;
 
-  // A route that lost is run again now and then, twice since the first is cold, in case the machine has changed.
+  // A route that lost is run again now and then, twice since the first is cold, in case the machine has
+  // changed.
   const choice winner = made;
   for (const offer& each : offers) {
     if (each.once != 0) continue;
     for (const route how : {route::alone, route::together, route::streaming, route::gpu, route::gpu_staged}) {
-      const bool possible = each.is_gpu ? how == each.best
-                                        : how == route::alone || (how == route::together && asked.threads > 1) ||
-                                              (how == route::streaming && asked.may_stream);
+      const bool possible = each.is_gpu
+                                ? how == each.best
+                                : how == route::alone || (how == route::together && asked.threads > 1) ||
+                                      (how == route::streaming && asked.may_stream);
       if (!possible) continue;
-      const double gap = known[how].time(asked.size) + (how == route::gpu_staged ? 0 : each.each_time) - winner.taken->steady;
+      const double gap = known[how].time(asked.size) + (how == route::gpu_staged ? 0 : each.each_time) -
+                         winner.taken->steady;
       if (known.retries == 0 && how != winner.how && known[how].due(winner.taken->steady, gap)) {
         known.retrying = how;
         known.retries = 2;
@@ -220,7 +227,8 @@ void allow_shortcut(site& where, std::size_t size, route taken) {
   const double time = known[taken].time(units);
   const record& rival = known[taken == route::alone ? route::together : route::alone];
   const double rival_guess = taken != route::alone ? 0 : fork_time(known.threads) + time / known.threads;
-  const bool settled = known[taken].samples() >= record::settled && time < longest && time <= rival.expected(units, rival_guess);
+  const bool settled = known[taken].samples() >= record::settled && time < longest &&
+                       time <= rival.expected(units, rival_guess);
 
   std::size_t limit = where.alone_below.load(std::memory_order_relaxed);
   if (settled && taken == route::alone) {

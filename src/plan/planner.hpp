@@ -1,5 +1,5 @@
-// The planner: from sizes, costs of moving data and the timings seen so far, where a call should run. It knows no
-// algorithm and no CUDA. All times are in seconds.
+// The planner: from sizes, costs of moving data and the timings seen so far, where a call should run. It
+// knows no algorithm and no CUDA. All times are in seconds.
 #pragma once
 
 #include <cstddef>
@@ -24,8 +24,8 @@ struct demand {
   std::size_t size = 0;
   double bytes = 0;  ///< Read and written.
   double work = 1;   ///< As `shape::work`.
-  int threads = 1;  ///< That this call may use,
-  int cores = 1;    ///< and that others might.
+  int threads = 1;   ///< That this call may use,
+  int cores = 1;     ///< and that others might.
   bool may_stream = false;
 };
 
@@ -33,9 +33,10 @@ struct demand {
 struct offer {
   int place = 0;
   bool is_gpu = false;
-  double each_time = 0;  ///< What every such call pays besides its kernels: launching, waiting, copying back and forth.
-  bool staged = false;   ///< Host data is part of that.
-  double once = 0;       ///< What only this call would pay: starting the device, moving vectors to it.
+  double each_time =
+      0;  ///< What every such call pays besides its kernels: launching, waiting, copying back and forth.
+  bool staged = false;  ///< Host data is part of that.
+  double once = 0;      ///< What only this call would pay: starting the device, moving vectors to it.
 
   // Set by `choose`.
   route best = route::alone;
@@ -45,8 +46,8 @@ struct offer {
 struct choice {
   const offer* taken = nullptr;
   route how = route::alone;
-  double core_time = 0;     ///< The expected time on one core,
-  bool core_known = false;  ///< from timings rather than a guess.
+  double core_time = 0;       ///< The expected time on one core,
+  bool core_known = false;    ///< from timings rather than a guess.
   bool wants_timing = false;  ///< Worth timing even where that costs something.
 };
 
@@ -56,7 +57,8 @@ choice choose(site& where, const demand& asked, std::span<offer> offers);
 /// Notes what a call of `size` took.
 void learn(site& where, std::size_t size, route how, double seconds);
 
-/// Lets calls like this one skip the planner, if they are short and the CPU route `taken` is known to be best.
+/// Lets calls like this one skip the planner, if they are short and the CPU route `taken` is known to be
+/// best.
 void allow_shortcut(site& where, std::size_t size, route taken);
 
 }  // namespace yoke::detail

@@ -15,7 +15,8 @@ namespace yoke::detail::on_cpu {
 template <class Array>
 class shared_array {
  public:
-  shared_array(const Array& array, const team& /*workers*/, std::size_t /*n*/, bool /*in_lanes*/) : array_(array) {}
+  shared_array(const Array& array, const team& /*workers*/, std::size_t /*n*/, bool /*in_lanes*/)
+      : array_(array) {}
 
   [[nodiscard]] Array open(int /*worker*/) const { return array_; }
   [[nodiscard]] Array open_lanes(int /*worker*/) const { return array_; }
@@ -25,8 +26,8 @@ class shared_array {
   Array array_;
 };
 
-/// Each thread combines into its own copy where that is small, and otherwise into the array itself. For an array of one
-/// element, the copy can be a row of lanes, which lets the loop vectorise.
+/// Each thread combines into its own copy where that is small, and otherwise into the array itself. For an
+/// array of one element, the copy can be a row of lanes, which lets the loop vectorise.
 template <class T, class Op>
 class shared_array<bound_array<T, combiner<T, Op>, Op>> {
   using wide = tally_t<T, Op>;
@@ -34,16 +35,22 @@ class shared_array<bound_array<T, combiner<T, Op>, Op>> {
  public:
   struct lanes {
     wide* row;
-    [[nodiscard]] YOKE_DETAIL_FLAT combiner<T, Op> at(std::size_t lane) const { return {nullptr, row + lane, 1, nullptr}; }
+    [[nodiscard]] YOKE_DETAIL_FLAT combiner<T, Op> at(std::size_t lane) const {
+      return {nullptr, row + lane, 1, nullptr};
+    }
   };
 
-  shared_array(const bound_array<T, combiner<T, Op>, Op>& array, const team& workers, std::size_t n, bool in_lanes)
+  shared_array(const bound_array<T, combiner<T, Op>, Op>& array, const team& workers, std::size_t n,
+               bool in_lanes)
       : data_(array.data),
         size_(array.size),
         threads_(workers.threads),
-        copied_(in_lanes ? widest_lanes : worth_copying(n) ? size_ : 0),
+        copied_(in_lanes           ? widest_lanes
+                : worth_copying(n) ? size_
+                                   : 0),
         copies_(copied_, threads_) {
-    for (int worker = 0; worker < threads_; ++worker) std::fill_n(copies_.row(worker), copied_, empty_tally<wide, Op>);
+    for (int worker = 0; worker < threads_; ++worker)
+      std::fill_n(copies_.row(worker), copied_, empty_tally<wide, Op>);
   }
 
   [[nodiscard]] open_tally<T, Op> open(int worker) const {
@@ -58,7 +65,8 @@ class shared_array<bound_array<T, combiner<T, Op>, Op>> {
     }
     for (std::size_t lane = size_; lane < copied_; ++lane) total[0] = Op{}(total[0], total[lane]);
     for (std::size_t j = 0; j < std::min(size_, copied_); ++j) {
-      if (total[j] != empty_tally<wide, Op>) data_[j] = static_cast<T>(Op{}(static_cast<wide>(data_[j]), total[j]));
+      if (total[j] != empty_tally<wide, Op>)
+        data_[j] = static_cast<T>(Op{}(static_cast<wide>(data_[j]), total[j]));
     }
   }
 
@@ -84,7 +92,8 @@ struct by_index {
     constexpr bool atomic = (is_atomic<Array> || ...);
     constexpr std::size_t least_for_lanes = 1024;
     if (crew->checks) return checked_loop(n, f, arrays...);
-    const bool in_lanes = !combines || (n >= least_for_lanes && ((!is_combined<Array> || arrays.size == 1) && ...));
+    const bool in_lanes =
+        !combines || (n >= least_for_lanes && ((!is_combined<Array> || arrays.size == 1) && ...));
     const auto share = [&](const shared_array<Array>&... shared) {
       crew->for_ranges(n, crew.grain(), [&](std::size_t begin, std::size_t end, int worker) {
         if constexpr (!atomic) {
@@ -99,7 +108,8 @@ struct by_index {
 
  private:
   template <bool Combines, bool Vectorise, class F, class... Open>
-  static void lane_loop(crew<Vectorise> with, std::size_t begin, std::size_t end, const F& f, const Open&... open) {
+  static void lane_loop(crew<Vectorise> with, std::size_t begin, std::size_t end, const F& f,
+                        const Open&... open) {
     if constexpr (Combines && Vectorise) {
       detail::on_widest_vectors([=]() YOKE_DETAIL_FLAT {
         for (std::size_t at = begin; at < end; at += widest_lanes) {
@@ -113,7 +123,8 @@ struct by_index {
   }
 
   template <class F, class... Open>
-  __attribute__((flatten, noinline)) static void scalar_loop(std::size_t begin, std::size_t end, const F f, Open... open) {
+  __attribute__((flatten, noinline)) static void scalar_loop(std::size_t begin, std::size_t end, const F f,
+                                                             Open... open) {
     for (std::size_t i = begin; i < end; ++i) f(i, open.at(0)...);
     (open.close(), ...);
   }
@@ -122,7 +133,8 @@ struct by_index {
   static watch allowed(const Array& array, std::size_t i) {
     if (array.per_index == 0) return {i, array.size, 0, array.size};
     const std::size_t first = i * array.per_index;
-    return {i, array.size, first - std::min(first, array.halo), std::min(array.size, first + array.per_index + array.halo)};
+    return {i, array.size, first - std::min(first, array.halo),
+            std::min(array.size, first + array.per_index + array.halo)};
   }
 
   template <class F, class... Array>
@@ -130,7 +142,8 @@ struct by_index {
     const team alone;
     const auto share = [&](const shared_array<Array>&... shared) {
       const auto loop = [&](decltype(shared.open(0))... open) {
-        for (std::size_t i = 0; i < n; ++i) f(i, open.at(0, &static_cast<const watch&>(allowed(arrays, i)))...);
+        for (std::size_t i = 0; i < n; ++i)
+          f(i, open.at(0, &static_cast<const watch&>(allowed(arrays, i)))...);
         (open.close(), ...);
       };
       loop(shared.open(0)...);

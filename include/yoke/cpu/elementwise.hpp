@@ -14,7 +14,8 @@ struct map {
   template <class Crew, class In, class Out>
   static void run(Crew crew, std::size_t n, const In& in, const Out& out) {
     crew->for_ranges(n, crew.grain(), [&](std::size_t begin, std::size_t end, int /*worker*/) {
-      on_cpu::write_range(crew, out, begin, end, [in](std::size_t i) YOKE_DETAIL_FLAT -> decltype(auto) { return in[i]; });
+      on_cpu::write_range(crew, out, begin, end,
+                          [in](std::size_t i) YOKE_DETAIL_FLAT -> decltype(auto) { return in[i]; });
     });
   }
 };
@@ -35,9 +36,8 @@ struct checked {
   template <class Crew, class Condition, class... Argument>
   static void run(Crew crew, std::size_t n, const Condition& condition, const Argument&... arguments) {
     crew->for_ranges(condition.count, widest_lanes, [&](std::size_t begin, std::size_t end, int /*worker*/) {
-      const auto note = [condition](unsigned broken, std::size_t i) YOKE_DETAIL_FLAT {
-        return broken | unsigned{!condition.holds(i)};
-      };
+      const auto note = [condition](unsigned broken, std::size_t i)
+                            YOKE_DETAIL_FLAT { return broken | unsigned{!condition.holds(i)}; };
       if (crew.fold(begin, end, 0U, note) != 0) condition.broken.raise();
     });
     Kernel::run(crew, n, arguments...);

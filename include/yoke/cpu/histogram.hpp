@@ -27,7 +27,8 @@ struct histogram {
         count_directly(bin, length, counts, size, threads > 1);
       });
     }
-    // Neighbours go to different tables, so that equal ones do not wait for each other. Each has a bin for outsiders.
+    // Neighbours go to different tables, so that equal ones do not wait for each other. Each has a bin for
+    // outsiders.
     const std::size_t stride = size <= few_bins && n / threads >= 16 * size ? size + 1 : 0;
     const std::size_t row = (tables - 1) * stride + size + 1;
     const scratch<Count> own(row, crew->threads);
@@ -49,7 +50,8 @@ struct histogram {
   static constexpr std::size_t few_bins = 1024;
 
   template <class Count>
-  static void count_directly(const std::int32_t* bin, std::size_t length, Count* counts, std::size_t size, bool shared) {
+  static void count_directly(const std::int32_t* bin, std::size_t length, Count* counts, std::size_t size,
+                             bool shared) {
     for (std::size_t j = 0; j < length; ++j) {
       if (static_cast<std::size_t>(bin[j]) == size) continue;
       if (shared) {
@@ -79,7 +81,9 @@ struct histogram {
   template <class Count>
   static void add_tables(const Count* table, std::size_t stride, std::size_t size, Count* counts) {
     for (std::size_t t = 0; t < (stride == 0 ? 1 : tables); ++t, table += stride) {
-      crew<true>::loop(0, size, [=](std::size_t j) YOKE_DETAIL_FLAT { counts[j] = static_cast<Count>(counts[j] + table[j]); });
+      crew<true>::loop(0, size, [=](std::size_t j) YOKE_DETAIL_FLAT {
+        counts[j] = static_cast<Count>(counts[j] + table[j]);
+      });
     }
   }
 

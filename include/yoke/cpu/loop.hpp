@@ -1,4 +1,5 @@
-// Loops over users' functions that vectorise at -O2, for the widest instructions of the machine that runs them.
+// Loops over users' functions that vectorise at -O2, for the widest instructions of the machine that runs
+// them.
 #pragma once
 
 #include <atomic>
@@ -59,8 +60,8 @@ inline YOKE_DETAIL_FLAT T vector_fold(std::size_t begin, std::size_t end, T tota
 #pragma clang loop vectorize(assume_safety)
   for (std::size_t i = begin; i < end; ++i) total = step(total, i);
 #else
-  // An exception that leaves an `omp simd` loop ends the program, so it is caught inside. Where `step` cannot throw,
-  // the handler is compiled away.
+  // An exception that leaves an `omp simd` loop ends the program, so it is caught inside. Where `step` cannot
+  // throw, the handler is compiled away.
   std::exception_ptr thrown;
   bool failed = false;
 #pragma omp simd

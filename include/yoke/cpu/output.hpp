@@ -21,7 +21,9 @@ class line_streamer {
   static constexpr std::size_t capacity = 4096;
 
   explicit line_streamer(void* to)
-      : to_(static_cast<unsigned char*>(to)), first_(reinterpret_cast<std::uintptr_t>(to) % line), end_(first_) {}
+      : to_(static_cast<unsigned char*>(to)),
+        first_(reinterpret_cast<std::uintptr_t>(to) % line),
+        end_(first_) {}
 
   /// Room for `capacity` bytes, aligned as their destination is.
   void* next() { return held_ + end_; }
@@ -68,9 +70,9 @@ void write_range(Crew crew, const Out& out, std::size_t begin, std::size_t end, 
 
 /// A pointer to elements with the same bits as a `T` of the same value.
 template <class Cursor, class T, class U = std::remove_const_t<std::remove_pointer_t<Cursor>>>
-concept points_to = std::is_pointer_v<Cursor> &&
-                    (std::is_same_v<U, T> || (std::is_integral_v<U> && std::is_integral_v<T> && sizeof(U) == sizeof(T) &&
-                                              !one_of<bool, U, T>));
+concept points_to =
+    std::is_pointer_v<Cursor> && (std::is_same_v<U, T> || (std::is_integral_v<U> && std::is_integral_v<T> &&
+                                                           sizeof(U) == sizeof(T) && !one_of<bool, U, T>));
 
 /// Moves `count` elements of scratch to `out[at]` and on.
 template <class Crew, class T, class Out>
@@ -88,10 +90,11 @@ void move_out(Crew crew, T* from, std::size_t count, const Out& out, std::size_t
   }
 }
 
-/// Elements [begin, end) as an array of `T`: the range's own if it is one, or else `buffer`, filled. Where a filter
-/// leaves an index out, `buffer` gets `missing`.
+/// Elements [begin, end) as an array of `T`: the range's own if it is one, or else `buffer`, filled. Where a
+/// filter leaves an index out, `buffer` gets `missing`.
 template <class T, class Crew, class In, class Missing = nothing>
-const T* as_array(Crew crew, const In& in, std::size_t begin, std::size_t end, T* buffer, const Missing& missing = {}) {
+const T* as_array(Crew crew, const In& in, std::size_t begin, std::size_t end, T* buffer,
+                  const Missing& missing = {}) {
   if constexpr (points_to<In, T>) {
     return reinterpret_cast<const T*>(in + begin);
   } else {

@@ -32,7 +32,8 @@ std::optional<A> fold_in_order(const In& in, std::size_t begin, std::size_t end,
   return total;
 }
 
-/// Reduces ranges on all threads with `fold(begin, end)`, which gives an optional, and then their results in order.
+/// Reduces ranges on all threads with `fold(begin, end)`, which gives an optional, and then their results in
+/// order.
 template <class A, class Crew, class Op, class Fold>
 std::optional<A> fold_ranges(Crew crew, std::size_t n, const Op& op, const Fold& fold) {
   const std::size_t length = crew->range_length(n, crew.grain());
@@ -102,8 +103,9 @@ struct reduce {
         });
       });
     } else {
-      total = on_cpu::fold_ranges<A>(
-          crew, n, op, [&](std::size_t begin, std::size_t end) { return on_cpu::fold_in_order<A>(in, begin, end, op); });
+      total = on_cpu::fold_ranges<A>(crew, n, op, [&](std::size_t begin, std::size_t end) {
+        return on_cpu::fold_in_order<A>(in, begin, end, op);
+      });
     }
     detail::store(out, 0, total ? detail::combine<A>(op, init, std::move(*total)) : init);
   }
@@ -124,7 +126,8 @@ struct segmented_reduce {
           team alone;
           reduce::run(Crew{alone}, end - begin, from_index(in, begin), op, init, &total);
         } else {
-          for (std::size_t i = begin; i < end; ++i) total = detail::combine<A>(op, std::move(total), detail::as<A>(in[i]));
+          for (std::size_t i = begin; i < end; ++i)
+            total = detail::combine<A>(op, std::move(total), detail::as<A>(in[i]));
         }
         detail::store(out, s, std::move(total));
       }

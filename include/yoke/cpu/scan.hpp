@@ -1,5 +1,5 @@
-// CPU kernels for running totals. Each piece is scanned into its thread's cache, takes a carry from the piece before,
-// and is written out, so memory is read once and written once.
+// CPU kernels for running totals. Each piece is scanned into its thread's cache, takes a carry from the piece
+// before, and is written out, so memory is read once and written once.
 #pragma once
 
 #include <algorithm>
@@ -18,11 +18,11 @@ namespace yoke::detail::on_cpu {
 template <class Op, class A>
 concept vector_sum = std::is_same_v<Op, plus> && one_of<A, float, double, std::uint32_t, std::uint64_t>;
 
-/// Sets `heads[j]` to whether a run of keys starts at `begin + j`, for j from 1 to the piece's length. A piece looks
-/// at the key after it and not the one before, which an in-place call may have overwritten.
+/// Sets `heads[j]` to whether a run of keys starts at `begin + j`, for j from 1 to the piece's length. A
+/// piece looks at the key after it and not the one before, which an in-place call may have overwritten.
 template <class Crew, class Keys, class Equal>
-void find_heads(Crew crew, const Keys& keys, const Equal& equal, std::size_t begin, std::size_t end, std::size_t n,
-                std::uint8_t* heads) {
+void find_heads(Crew crew, const Keys& keys, const Equal& equal, std::size_t begin, std::size_t end,
+                std::size_t n, std::uint8_t* heads) {
   heads[0] = 0;
   heads[end - begin] = 1;
   crew.loop(0, std::min(end, n - 1) - begin, [=](std::size_t j) YOKE_DETAIL_FLAT {
@@ -32,8 +32,8 @@ void find_heads(Crew crew, const Keys& keys, const Equal& equal, std::size_t beg
 
 /// The running totals of one piece, which restart at each of `heads`, if that is not null.
 template <class A, class Crew, class Values, class Op>
-void running_totals(Crew crew, const Values& values, const Op& op, const std::uint8_t* heads, std::size_t begin,
-                    std::size_t end, A* totals) {
+void running_totals(Crew crew, const Values& values, const Op& op, const std::uint8_t* heads,
+                    std::size_t begin, std::size_t end, A* totals) {
   const A* in = on_cpu::as_array(crew, values, begin, end, totals);
   if constexpr (vector_sum<Op, A>) {
     running_sum(in, heads, end - begin, neutral<plus>(A{}), totals);
@@ -47,20 +47,22 @@ void running_totals(Crew crew, const Values& values, const Op& op, const std::ui
   }
 }
 
-/// Running totals of `values` that restart at each run of `keys`, if there are any; exclusive if there is an `init`.
+/// Running totals of `values` that restart at each run of `keys`, if there are any; exclusive if there is an
+/// `init`.
 template <class A>
 struct scan {
   template <class Crew, class Keys, class Equal, class Values, class Op, class Init, class Out>
-  static void run(Crew crew, std::size_t n, const Keys& keys, const Equal& equal, const Values& values, const Op& op,
-                  const Init& init, const Out& out) {
+  static void run(Crew crew, std::size_t n, const Keys& keys, const Equal& equal, const Values& values,
+                  const Op& op, const Init& init, const Out& out) {
     const std::size_t length = chain_length(n, sizeof(A));
-    if constexpr (vector_sum<Op, A> && !present<Keys> && !present<Init> && points_to<Values, A> && points_to<Out, A>) {
+    if constexpr (vector_sum<Op, A> && !present<Keys> && !present<Init> && points_to<Values, A> &&
+                  points_to<Out, A>) {
       // One thread knows each carry beforehand, and gets the same bits in a single pass.
       if (crew->threads == 1 || n <= length) {
         A carry = neutral<plus>(A{});
         for (std::size_t at = 0; at < n; at += length) {
-          carry += running_sum(reinterpret_cast<const A*>(values + at), nullptr, std::min(length, n - at), carry,
-                               reinterpret_cast<A*>(out + at));
+          carry += running_sum(reinterpret_cast<const A*>(values + at), nullptr, std::min(length, n - at),
+                               carry, reinterpret_cast<A*>(out + at));
         }
         return;
       }
@@ -102,8 +104,8 @@ struct scan {
   };
 
   template <class Crew, class Op, class Init, class Out>
-  static void write_piece(Crew crew, const scanned& part, const std::optional<A>& carry, const Op& op, const Init& init,
-                          const Out& out) {
+  static void write_piece(Crew crew, const scanned& part, const std::optional<A>& carry, const Op& op,
+                          const Init& init, const Out& out) {
     constexpr std::size_t lag = present<Init> ? 1 : 0;
     std::optional<A> before = carry;
     if constexpr (present<Init>) {
@@ -113,9 +115,10 @@ struct scan {
     std::size_t rest = part.begin;
     if (before) {
       rest = part.first_head;
-      on_cpu::write_range(crew, out, part.begin + lag, rest, [part, op, first = *before](std::size_t i) YOKE_DETAIL_FLAT {
-        return detail::combine<A>(op, first, part.totals[i - part.begin - lag]);
-      });
+      on_cpu::write_range(crew, out, part.begin + lag, rest,
+                          [part, op, first = *before](std::size_t i) YOKE_DETAIL_FLAT {
+                            return detail::combine<A>(op, first, part.totals[i - part.begin - lag]);
+                          });
     }
     on_cpu::write_range(crew, out, rest, part.end, [=](std::size_t i) YOKE_DETAIL_FLAT -> A {
       if constexpr (present<Init>) {

@@ -11,8 +11,8 @@
 
 namespace yoke::detail {
 
-/// `rows` arrays of `length` elements that share no cache line, with indeterminate values if they are plain. Small
-/// ones live on the stack.
+/// `rows` arrays of `length` elements that share no cache line, with indeterminate values if they are plain.
+/// Small ones live on the stack.
 template <class T>
 class scratch {
  public:

@@ -24,10 +24,11 @@ struct find {
       std::size_t block = crew.grain();
       for (std::size_t at = begin; at < end && at < first.load(std::memory_order_relaxed);) {
         const std::size_t stop = std::min(end, at + block);
-        const std::size_t found = crew.fold(at, stop, no_index, [kept](std::size_t least, std::size_t i) YOKE_DETAIL_FLAT {
-          const std::size_t index = kept[i];
-          return index < least ? index : least;
-        });
+        const std::size_t found =
+            crew.fold(at, stop, no_index, [kept](std::size_t least, std::size_t i) YOKE_DETAIL_FLAT {
+              const std::size_t index = kept[i];
+              return index < least ? index : least;
+            });
         for (std::size_t seen = n; found < seen && !first.compare_exchange_weak(seen, found);) {
         }
         at = stop;
@@ -45,20 +46,23 @@ struct extreme {
   template <class Crew, class In, class Less>
   static void run(Crew crew, std::size_t n, const In& in, const Less& less, std::size_t* out) {
     const first_extreme<Largest, Less> op{less};
-    const auto better = [&](ranked<T>&& a, ranked<T>&& b) { return std::move(op.beats(b.value, a.value) ? b : a); };
-    const auto best = on_cpu::fold_ranges<ranked<T>>(crew, n, better, [&](std::size_t begin, std::size_t end) {
-      if constexpr (number<T> && !sparse<In> && one_of<Less, detail::less, greater>) {
-        return of_numbers<Largest == std::is_same_v<Less, detail::less>>(crew, in, begin, end);
-      } else {
-        std::optional<ranked<T>> so_far;
-        for (std::size_t i = begin; i < end; ++i) {
-          detail::visit(in, i, [&](const T& x) {
-            if (!detail::is_nan(x) && (!so_far || op.beats(x, so_far->value))) so_far = ranked<T>{x, i};
-          });
-        }
-        return so_far;
-      }
-    });
+    const auto better = [&](ranked<T>&& a, ranked<T>&& b) {
+      return std::move(op.beats(b.value, a.value) ? b : a);
+    };
+    const auto best =
+        on_cpu::fold_ranges<ranked<T>>(crew, n, better, [&](std::size_t begin, std::size_t end) {
+          if constexpr (number<T> && !sparse<In> && one_of<Less, detail::less, greater>) {
+            return of_numbers < Largest == std::is_same_v < Less, detail::less >> (crew, in, begin, end);
+          } else {
+            std::optional<ranked<T>> so_far;
+            for (std::size_t i = begin; i < end; ++i) {
+              detail::visit(in, i, [&](const T& x) {
+                if (!detail::is_nan(x) && (!so_far || op.beats(x, so_far->value))) so_far = ranked<T>{x, i};
+              });
+            }
+            return so_far;
+          }
+        });
     *out = best ? best->index : n;
   }
 
@@ -76,10 +80,11 @@ struct extreme {
     for (std::size_t at = begin; at < end; at += block) {
       const std::size_t length = std::min(block, end - at);
       const T* values = on_cpu::as_array(crew, in, at, at + length, +buffers[spare]);
-      const rank least = crew.fold(0, length, highest<rank>, [values](rank low, std::size_t j) YOKE_DETAIL_FLAT {
-        const rank r = detail::stable_rank(values[j], Descending);
-        return r < low ? r : low;
-      });
+      const rank least =
+          crew.fold(0, length, highest<rank>, [values](rank low, std::size_t j) YOKE_DETAIL_FLAT {
+            const rank r = detail::stable_rank(values[j], Descending);
+            return r < low ? r : low;
+          });
       if (least < best || (winner == nullptr && std::is_integral_v<T>)) {
         best = least;
         winner = values;

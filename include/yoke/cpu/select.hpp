@@ -1,5 +1,5 @@
-// CPU kernels that keep some elements. Each piece is packed in its thread's cache and learns its place from the piece
-// before. By then every earlier piece has been read, so the output may be the input.
+// CPU kernels that keep some elements. Each piece is packed in its thread's cache and learns its place from
+// the piece before. By then every earlier piece has been read, so the output may be the input.
 #pragma once
 
 #include <algorithm>
@@ -38,13 +38,15 @@ struct select {
   template <class Crew, class In, class Out>
   static std::size_t run(Crew crew, std::size_t n, const In& in, const Out& out, std::size_t capacity) {
     // One thread's pieces need not be long, and short ones stay in the first cache.
-    const std::size_t length = crew->threads == 1 && !crew->streaming ? chain_length(0, sizeof(T)) : chain_length(n, sizeof(T));
+    const std::size_t length =
+        crew->threads == 1 && !crew->streaming ? chain_length(0, sizeof(T)) : chain_length(n, sizeof(T));
     const scratch<T> packed(std::min(n, length), crew->threads);
     chain<std::size_t> counts;
     const auto select_piece = [&](std::size_t begin, std::size_t end, int worker) {
       const std::size_t count = pack_range(crew, in, begin, end, packed.row(worker));
       std::size_t at = 0;
-      counts.pass(crew.workers, begin, end, [&](std::size_t& total) { at = std::exchange(total, total + count); });
+      counts.pass(crew.workers, begin, end,
+                  [&](std::size_t& total) { at = std::exchange(total, total + count); });
       require_output(capacity, at + count);
       on_cpu::move_out(crew, packed.row(worker), count, out, at);
     };
@@ -81,7 +83,8 @@ struct select {
 
   /// Flags the kept elements of a block, and gives an array that holds at least those.
   template <class Crew, class In>
-  static const T* flag_block(Crew crew, const In& in, std::size_t at, std::size_t length, T* buffer, std::uint8_t* flags) {
+  static const T* flag_block(Crew crew, const In& in, std::size_t at, std::size_t length, T* buffer,
+                             std::uint8_t* flags) {
     if constexpr (filters_dense<In>) {
       const T* values = on_cpu::as_array(crew, in.base, at, at + length, buffer);
       crew.loop(0, length, [values, flags, p = in.p](std::size_t j) YOKE_DETAIL_FLAT {
@@ -102,13 +105,14 @@ struct select {
   }
 };
 
-/// The first key and, if there are values, the total of each run of equal keys. Moves the keys if they can be moved
-/// from. Fails if there are more runs than `capacity`.
+/// The first key and, if there are values, the total of each run of equal keys. Moves the keys if they can be
+/// moved from. Fails if there are more runs than `capacity`.
 template <class Key, class A>
 struct runs {
   template <class Crew, class Keys, class Equal, class Values, class Op, class OutKeys, class OutValues>
-  static std::size_t run(Crew shared, std::size_t n, const Keys& keys, const Equal& equal, const Values& values,
-                         const Op& op, const OutKeys& out_keys, const OutValues& out_values, std::size_t capacity) {
+  static std::size_t run(Crew shared, std::size_t n, const Keys& keys, const Equal& equal,
+                         const Values& values, const Op& op, const OutKeys& out_keys,
+                         const OutValues& out_values, std::size_t capacity) {
     // A piece compares with the next one's first key, which that must not have moved from.
     team alone;
     const Crew crew{plain<Key> || present<A> ? shared.workers : alone};

@@ -39,20 +39,23 @@ void permute(team& workers, T* column, std::size_t n, std::uint64_t* sources, bo
   };
   if constexpr (plain<T> && sizeof(T) <= sizeof(*sources)) {
     if (last) {
-      return reorder([=](std::size_t i, const T& x) { std::memcpy(sources + i, &x, sizeof(T)); },
-                     [=](std::size_t i) { std::memcpy(static_cast<void*>(column + i), sources + i, sizeof(T)); });
+      return reorder(
+          [=](std::size_t i, const T& x) { std::memcpy(sources + i, &x, sizeof(T)); },
+          [=](std::size_t i) { std::memcpy(static_cast<void*>(column + i), sources + i, sizeof(T)); });
     }
   }
   const scratch<T> storage(n);
   T* moved = storage.row();
-  reorder([=](std::size_t i, T& x) { moved[i] = std::move(x); }, [=](std::size_t i) { column[i] = std::move(moved[i]); });
+  reorder([=](std::size_t i, T& x) { moved[i] = std::move(x); },
+          [=](std::size_t i) { column[i] = std::move(moved[i]); });
 }
 
 template <class Rows>
 void permute_columns(team& workers, const Rows& rows, std::size_t n, std::uint64_t* sources) {
   std::size_t left = 0;
   detail::for_each_column(rows, [&](const auto* /*column*/) { ++left; });
-  detail::for_each_column(rows, [&](auto* column) { on_cpu::permute(workers, column, n, sources, --left == 0); });
+  detail::for_each_column(rows,
+                          [&](auto* column) { on_cpu::permute(workers, column, n, sources, --left == 0); });
 }
 
 /// Sorts numbers in their own order, and any `values` with them.
@@ -69,8 +72,8 @@ struct number_sort {
   }
 };
 
-/// A stable merge sort of plain elements, back and forth between `rows` and one copy. Whatever `less` does, throwing
-/// included, `rows` ends with every element.
+/// A stable merge sort of plain elements, back and forth between `rows` and one copy. Whatever `less` does,
+/// throwing included, `rows` ends with every element.
 template <class T, class Rows, class Less>
 class merge_sorter {
  public:
@@ -82,7 +85,8 @@ class merge_sorter {
     std::size_t block = first_run;
     while (block < n_ && (block * sizeof(T) < cached_bytes) && n_ / block > 2 * threads() - 2) block *= 4;
     workers_.for_ranges_of(block, n_, [&](std::size_t begin, std::size_t end, int /*worker*/) {
-      for (std::size_t at = begin; at < end; at += first_run) insertion_sort(at, std::min(end, at + first_run));
+      for (std::size_t at = begin; at < end; at += first_run)
+        insertion_sort(at, std::min(end, at + first_run));
       team alone;
       merge_levels(alone, begin, end, first_run);
     });
@@ -127,7 +131,8 @@ class merge_sorter {
     const auto runs = [&](std::size_t pair) {
       const std::size_t first = begin + pair * 2 * width;
       const std::size_t middle = std::min(end, first + width);
-      return std::pair{run_of<From>{from, first, middle}, run_of<From>{from, middle, std::min(end, middle + width)}};
+      return std::pair{run_of<From>{from, first, middle},
+                       run_of<From>{from, middle, std::min(end, middle + width)}};
     };
     if (parts == 1) {
       return with.run(pairs, team::order::any, [&](std::size_t pair, int /*worker*/) {
@@ -135,7 +140,8 @@ class merge_sorter {
         detail::merge_runs(a, b, to, a.begin, b.end - a.begin, less_);
       });
     }
-    // Each cut is searched for after the one before, so that even a `less` that is no order cuts a permutation.
+    // Each cut is searched for after the one before, so that even a `less` that is no order cuts a
+    // permutation.
     const scratch<std::pair<run_of<From>, run_of<From>>> cuts(pairs * parts);
     for (std::size_t k = 0; k < pairs * parts; k += parts) {
       auto [a, b] = runs(k / parts);
@@ -174,7 +180,8 @@ struct comparison_sort {
       const scratch<std::uint64_t> sources(n);
       for (std::size_t i = 0; i < n; ++i) sources.row()[i] = i;
       const auto by_row = [&](std::uint64_t a, std::uint64_t b) { return order(rows[a], rows[b]); };
-      merge_sorter<std::uint64_t, std::uint64_t*, decltype(by_row)>(crew.workers, sources.row(), n, by_row).sort();
+      merge_sorter<std::uint64_t, std::uint64_t*, decltype(by_row)>(crew.workers, sources.row(), n, by_row)
+          .sort();
       on_cpu::permute_columns(crew.workers, rows, n, sources.row());
     }
   }
@@ -186,7 +193,8 @@ struct merge {
   static void run(Crew crew, std::size_t n, const A& a, std::size_t a_size, const B& b, const Less& less,
                   const Out& out) {
     crew->for_ranges(n, widest_lanes, [&](std::size_t begin, std::size_t end, int /*worker*/) {
-      detail::merge_part(run_of<A>{a, 0, a_size}, run_of<B>{b, 0, n - a_size}, out, begin, end, nans_last<Less>{less});
+      detail::merge_part(run_of<A>{a, 0, a_size}, run_of<B>{b, 0, n - a_size}, out, begin, end,
+                         nans_last<Less>{less});
     });
   }
 };

@@ -10,13 +10,15 @@
 
 namespace yoke::detail {
 
-constexpr std::size_t divide_up(std::size_t n, std::size_t step) { return n / step + (n % step != 0 ? 1 : 0); }
+constexpr std::size_t divide_up(std::size_t n, std::size_t step) {
+  return n / step + (n % step != 0 ? 1 : 0);
+}
 constexpr std::size_t round_up(std::size_t n, std::size_t step) { return divide_up(n, step) * step; }
 
 struct team_options {
   int threads = 1;
-  bool balance = false;    ///< Long enough that taking pieces from a slower thread pays.
-  bool probe = false;      ///< The cost is unknown: the caller starts alone, and calls the others if it is slow.
+  bool balance = false;  ///< Long enough that taking pieces from a slower thread pays.
+  bool probe = false;  ///< The cost is unknown: the caller starts alone, and calls the others if it is slow.
   bool streaming = false;  ///< Outputs should bypass the cache.
   bool heavy = false;      ///< One index is enough work for a piece.
   bool checks = false;     ///< Accessors check their bounds.
@@ -25,21 +27,24 @@ struct team_options {
 class team : public team_options {
  public:
   enum class order : std::uint8_t {
-    any,      ///< Each worker starts on its own block of pieces, which its cache may still hold from the last call.
+    any,      ///< Each worker starts on its own block of pieces, which its cache may still hold from the last
+              ///< call.
     in_turn,  ///< A piece may wait for earlier ones.
   };
 
   team() = default;
   explicit team(const team_options& options) : team_options(options) {}
 
-  /// Calls `f(piece, worker)` for each piece below `pieces`. The first exception stops the rest, and is rethrown.
+  /// Calls `f(piece, worker)` for each piece below `pieces`. The first exception stops the rest, and is
+  /// rethrown.
   template <class F>
   void run(std::size_t pieces, order how, const F& f) {
     if (threads == 1 || pieces <= 1) {
       for (std::size_t k = 0; k < pieces; ++k) f(k, 0);
     } else {
-      run_together(pieces, how, &f,
-                   [](const void* erased, std::size_t k, int worker) { (*static_cast<const F*>(erased))(k, worker); });
+      run_together(pieces, how, &f, [](const void* erased, std::size_t k, int worker) {
+        (*static_cast<const F*>(erased))(k, worker);
+      });
     }
   }
 
@@ -83,7 +88,8 @@ struct crew {
 
   team* operator->() const { return &workers; }
 
-  /// Vector and scalar maths differ in the last bit, so ranges start on whole vectors, whatever the thread count.
+  /// Vector and scalar maths differ in the last bit, so ranges start on whole vectors, whatever the thread
+  /// count.
   [[nodiscard]] std::size_t grain() const { return Vectorise && !workers.heavy ? widest_lanes : 1; }
 
   /// `body(i)` for each i of [begin, end), in any order.
@@ -100,7 +106,8 @@ struct crew {
   template <class T, class Step>
   static T fold(std::size_t begin, std::size_t end, T total, const Step& step) {
     if constexpr (Vectorise) {
-      return detail::on_widest_vectors([=]() YOKE_DETAIL_FLAT { return detail::vector_fold(begin, end, total, step); });
+      return detail::on_widest_vectors(
+          [=]() YOKE_DETAIL_FLAT { return detail::vector_fold(begin, end, total, step); });
     } else {
       for (std::size_t i = begin; i < end; ++i) total = step(total, i);
       return total;
@@ -108,7 +115,8 @@ struct crew {
   }
 };
 
-/// State that passes from each piece to the next, for kernels that read their input once and yet run in parallel.
+/// State that passes from each piece to the next, for kernels that read their input once and yet run in
+/// parallel.
 template <class State>
 class chain {
  public:

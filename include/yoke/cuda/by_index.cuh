@@ -63,7 +63,8 @@ struct block_array<bound_array<T, combiner<T, Op>, Op>> {
     if (holders == 0) return;
     const std::size_t element = on_gpu::from_lane(held.element, __ffs(static_cast<int>(holders)) - 1);
     if (__all_sync(whole_warp, held.element == element || held.element == no_index) == 0) return;
-    for (unsigned half = warp_size / 2; half != 0; half /= 2) held.total = Op{}(held.total, on_gpu::from_above(held.total, half));
+    for (unsigned half = warp_size / 2; half != 0; half /= 2)
+      held.total = Op{}(held.total, on_gpu::from_above(held.total, half));
     held.element = lane_index() == 0 ? element : no_index;
   }
 };
@@ -88,7 +89,8 @@ struct by_index : kernel {
   static void run(piece& part, const F& f, const Array&... arrays) {
     grid_shape grid{divide_up(part.length(), block_size)};
     const auto launch_with = [&](const block_array<Array>&... placed) {
-      if ((is_combined<Array> || ...)) grid.blocks = std::min(grid.blocks, blocks_that_merge(part, grid.shared_bytes));
+      if ((is_combined<Array> || ...))
+        grid.blocks = std::min(grid.blocks, blocks_that_merge(part, grid.shared_bytes));
       on_gpu::launch(part, by_index_kernel<F, Array...>, grid, part.begin, part.end, f, placed...);
     };
     launch_with(block_array<Array>(arrays, grid.shared_bytes)...);

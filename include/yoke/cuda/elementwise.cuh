@@ -35,8 +35,8 @@ struct map : kernel {
     // One index for each thread until the GPU is full, in case the function is heavy.
     const std::size_t resident_threads = std::size_t{2048} * part.multiprocessors;
     const unsigned items = part.length() > 2 * resident_threads ? map_items : 1;
-    on_gpu::launch(part, map_kernel<In, Out>, {divide_up(part.length(), std::size_t{block_size} * items)}, part.begin,
-                   part.end, items, veto(part), in, out);
+    on_gpu::launch(part, map_kernel<In, Out>, {divide_up(part.length(), std::size_t{block_size} * items)},
+                   part.begin, part.end, items, veto(part), in, out);
   }
 };
 
@@ -49,12 +49,14 @@ __global__ void __launch_bounds__(block_size) each_kernel(std::size_t begin, std
 struct each : kernel {
   template <class In, class F>
   static void run(piece& part, const In& in, const F& f) {
-    on_gpu::launch(part, each_kernel<In, F>, {divide_up(part.length(), block_size)}, part.begin, part.end, in, f);
+    on_gpu::launch(part, each_kernel<In, F>, {divide_up(part.length(), block_size)}, part.begin, part.end, in,
+                   f);
   }
 };
 
 template <class Condition>
-__global__ void __launch_bounds__(block_size) check_kernel(Condition condition, std::uint64_t* word, std::uint32_t epoch) {
+__global__ void __launch_bounds__(block_size)
+    check_kernel(Condition condition, std::uint64_t* word, std::uint32_t epoch) {
   bool holds = true;
   for (std::size_t i = thread_index(); i < condition.count; i += std::size_t{gridDim.x} * block_size) {
     holds &= condition.holds(i);
@@ -71,7 +73,8 @@ struct checked : kernel {
   template <class Condition, class... Argument>
   static void run(piece& part, const Condition& condition, const Argument&... arguments) {
     auto* const word = part.tags.take<std::uint64_t>();
-    const std::size_t blocks = std::min<std::size_t>(divide_up(condition.count, block_size), 16 * part.multiprocessors);
+    const std::size_t blocks =
+        std::min<std::size_t>(divide_up(condition.count, block_size), 16 * part.multiprocessors);
     on_gpu::launch(part, check_kernel<Condition>, {blocks}, condition, word, part.epoch);
     part.veto = word;
     Kernel::run(part, arguments...);

@@ -15,7 +15,8 @@ using bin_total = unsigned long long;  // NOLINT(google-runtime-int): atomicAdd'
 
 /// Moves every `step`-th total to the user's counts, leaving zero.
 template <class Counts>
-__device__ void hand_over(bin_total* totals, std::size_t first, std::size_t step, std::size_t size, const Counts& counts) {
+__device__ void hand_over(bin_total* totals, std::size_t first, std::size_t step, std::size_t size,
+                          const Counts& counts) {
   for (std::size_t j = first; j < size; j += step) {
     detail::store(counts, j, totals[j]);
     totals[j] = 0;
@@ -30,8 +31,8 @@ __global__ void hand_over_kernel(bin_total* totals, std::size_t size, Counts cou
 /// The last block hands over if there is an `arrived`; a block that is `alone` needs no totals.
 template <class In, class Bins, class Counts>
 __global__ void __launch_bounds__(histogram_threads)
-    histogram_kernel(std::size_t begin, std::size_t end, In in, Bins bins, bin_total* totals, unsigned* arrived,
-                     bool alone, Counts counts) {
+    histogram_kernel(std::size_t begin, std::size_t end, In in, Bins bins, bin_total* totals,
+                     unsigned* arrived, bool alone, Counts counts) {
   auto* const own = reinterpret_cast<unsigned*>(dynamic_shared());
   const bool fits = bins.count <= shared_bins;
   const unsigned held = fits ? bins.count : 0;
@@ -68,7 +69,8 @@ __global__ void __launch_bounds__(histogram_threads)
       atomicAdd(totals + j, bin_total{own[j]});
     }
   }
-  if (arrived != nullptr && last_to_arrive(arrived)) on_gpu::hand_over(totals, threadIdx.x, histogram_threads, held, counts);
+  if (arrived != nullptr && last_to_arrive(arrived))
+    on_gpu::hand_over(totals, threadIdx.x, histogram_threads, held, counts);
 }
 
 struct histogram : kernel {
@@ -78,11 +80,13 @@ struct histogram : kernel {
     const bool fits = bins.count <= shared_bins;
     auto* const totals = part.zeros.take<bin_total>(size);
     auto* const arrived = part.zeros.take<unsigned>();
-    const std::size_t blocks = std::clamp<std::size_t>(divide_up(part.length(), histogram_threads * histogram_items), 1,
-                                                       blocks_that_merge(part, size * sizeof(unsigned)));
+    const std::size_t blocks =
+        std::clamp<std::size_t>(divide_up(part.length(), histogram_threads * histogram_items), 1,
+                                blocks_that_merge(part, size * sizeof(unsigned)));
     const bool alone = fits && blocks == 1 && part.length() == part.total;
-    on_gpu::launch(part, histogram_kernel<In, Bins, Counts>, {blocks, histogram_threads, fits ? size * sizeof(unsigned) : 0},
-                   part.begin, part.end, in, bins, totals, fits && part.last() && !alone ? arrived : nullptr, alone, counts);
+    on_gpu::launch(part, histogram_kernel<In, Bins, Counts>,
+                   {blocks, histogram_threads, fits ? size * sizeof(unsigned) : 0}, part.begin, part.end, in,
+                   bins, totals, fits && part.last() && !alone ? arrived : nullptr, alone, counts);
     if (!fits && (part.last() || part.rehearsal)) {
       on_gpu::launch(part, hand_over_kernel<Counts>, {divide_up(size, block_size)}, totals, size, counts);
     }

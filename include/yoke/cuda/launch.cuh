@@ -31,10 +31,11 @@ struct grid_shape {
 };
 
 /// Queues a kernel. In a rehearsal, throws if the GPU cannot load it.
-// nvcc's launch stubs spell a kernel's template arguments as they were first written, and a view's member type would
-// drag in a host lambda. So element types reach kernels inside a class template, or by deduction.
+// nvcc's launch stubs spell a kernel's template arguments as they were first written, and a view's member
+// type would drag in a host lambda. So element types reach kernels inside a class template, or by deduction.
 template <class... Parameter>
-void launch(const piece& part, void (*code)(Parameter...), grid_shape grid, std::type_identity_t<Parameter>... arguments) {
+void launch(const piece& part, void (*code)(Parameter...), grid_shape grid,
+            std::type_identity_t<Parameter>... arguments) {
   const void* const entry = reinterpret_cast<const void*>(code);
   if (part.rehearsal) {
     if (is_loaded(part, entry)) return;
@@ -48,14 +49,16 @@ void launch(const piece& part, void (*code)(Parameter...), grid_shape grid, std:
   }
 }
 
-/// The most blocks for a kernel in which each merges `bytes` of its own into one result. Where that is cheap, there are
-/// several waves of them, so that a part-filled last wave matters little.
+/// The most blocks for a kernel in which each merges `bytes` of its own into one result. Where that is cheap,
+/// there are several waves of them, so that a part-filled last wave matters little.
 inline std::size_t blocks_that_merge(const piece& part, std::size_t bytes) {
   return static_cast<std::size_t>(part.multiprocessors) * (bytes <= 2048 ? 24 : 6);
 }
 
 /// The top half of a word of `piece::tags`.
-__host__ __device__ constexpr std::uint32_t tag_of(std::uint32_t epoch, bool flag) { return epoch << 1 | (flag ? 1 : 0); }
+__host__ __device__ constexpr std::uint32_t tag_of(std::uint32_t epoch, bool flag) {
+  return epoch << 1 | (flag ? 1 : 0);
+}
 
 /// Lets one kernel of a call stop the next.
 struct veto {
@@ -118,8 +121,8 @@ __device__ inline unsigned char* dynamic_shared() {
   return yoke_dynamic_shared;
 }
 
-/// Whether this block is the last of its grid to get here, and so sees what the others wrote before. `arrived` starts
-/// and ends at zero.
+/// Whether this block is the last of its grid to get here, and so sees what the others wrote before.
+/// `arrived` starts and ends at zero.
 __device__ inline bool last_to_arrive(unsigned* arrived) {
   __shared__ bool last;
   __syncthreads();

@@ -1,5 +1,5 @@
-// How a block learns the total of all tiles before its own, within one launch: the decoupled look-back of Merrill and
-// Garland (2016).
+// How a block learns the total of all tiles before its own, within one launch: the decoupled look-back of
+// Merrill and Garland (2016).
 #pragma once
 
 #include "yoke/cuda/launch.cuh"
@@ -11,7 +11,8 @@ inline namespace with_nvcc {
 template <class T>
 inline constexpr unsigned tile_threads = sizeof(T) <= 128 ? YOKE_TUNE_THREADS : warp_size;
 
-/// A block idles while it looks back, so others must be resident to keep memory busy. That limits their registers.
+/// A block idles while it looks back, so others must be resident to keep memory busy. That limits their
+/// registers.
 template <class T>
 inline constexpr unsigned resident_tiles =
 #if __CUDA_ARCH__ >= 800
@@ -19,15 +20,16 @@ inline constexpr unsigned resident_tiles =
 #endif
                    1;
 
-/// Each 32 bits of a state travel in one word with the launch's tag. So a state of any size needs no fence, and the
-/// words need no clearing between launches.
+/// Each 32 bits of a state travel in one word with the launch's tag. So a state of any size needs no fence,
+/// and the words need no clearing between launches.
 template <class State>
 class look_back {
  public:
-  look_back(piece& part, std::size_t tiles) : words_(part.tags.take<std::uint64_t>(tiles * words)), epoch_(part.epoch) {}
+  look_back(piece& part, std::size_t tiles)
+      : words_(part.tags.take<std::uint64_t>(tiles * words)), epoch_(part.epoch) {}
 
-  /// Publishes `own`, the total of this block's tile, and gives the total of `first` and all earlier tiles. One whole
-  /// warp calls it, with the same arguments in each lane. `join` sees states in order.
+  /// Publishes `own`, the total of this block's tile, and gives the total of `first` and all earlier tiles.
+  /// One whole warp calls it, with the same arguments in each lane. `join` sees states in order.
   template <class Join>
   __device__ __forceinline__ State prefix(const State& first, const State& own, const Join& join) const {
     const int tile = static_cast<int>(blockIdx.x);

@@ -11,7 +11,8 @@ namespace yoke::detail {
 
 class precompiled_kernels;
 
-/// Device memory that is handed out in order, so that the same requests give the same addresses in every piece.
+/// Device memory that is handed out in order, so that the same requests give the same addresses in every
+/// piece.
 struct arena {
   static constexpr std::size_t alignment = 256;
 
@@ -26,8 +27,8 @@ struct arena {
   }
 };
 
-/// A kernel runs once as a rehearsal, which launches nothing but sizes the arenas and loads its code, and then once
-/// for each piece, in order.
+/// A kernel runs once as a rehearsal, which launches nothing but sizes the arenas and loads its code, and
+/// then once for each piece, in order.
 struct piece {
   /// So that kernels can count in 32 bits. A call that cannot be cut may be longer.
   static constexpr std::size_t max_length = std::size_t{1} << 30;
@@ -45,13 +46,14 @@ struct piece {
   stream_handle stream = nullptr;
   const precompiled_kernels* precompiled = nullptr;
 
-  arena scratch;         ///< Keeps its contents from piece to piece.
-  arena zeros;           ///< Zero before the first piece, and to be left so by the last.
-  arena tags;            ///< 64-bit words whose top 31 bits are not yet `epoch`, and are only ever set to it.
+  arena scratch;  ///< Keeps its contents from piece to piece.
+  arena zeros;    ///< Zero before the first piece, and to be left so by the last.
+  arena tags;     ///< 64-bit words whose top 31 bits are not yet `epoch`, and are only ever set to it.
   std::uint32_t epoch = 0;
   std::size_t* count = nullptr;  ///< Takes the elements appended so far, this piece's included.
   fault_line faults;
-  const std::uint64_t* veto = nullptr;  ///< If set, a tag: kernels do nothing if an earlier one has written it.
+  const std::uint64_t* veto =
+      nullptr;  ///< If set, a tag: kernels do nothing if an earlier one has written it.
 
   [[nodiscard]] std::size_t length() const { return end - begin; }
   [[nodiscard]] bool last() const { return end == total; }

@@ -29,7 +29,8 @@ struct column {
 
 class precompiled_kernels {
  public:
-  virtual void sort(piece& part, void* keys, const number_order& order, std::span<const column> values) const = 0;
+  virtual void sort(piece& part, void* keys, const number_order& order,
+                    std::span<const column> values) const = 0;
   /// `init` is one host element, of the accumulator's type.
   virtual void sum(piece& part, numbers in, numbers init, numbers out) const = 0;
   /// Inclusive if `init.data` is null.

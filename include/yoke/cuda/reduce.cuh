@@ -35,7 +35,8 @@ struct lane_folder {
           detail::visit(in, whole.value ? i : clamped(i, first + count), assign_to<A>{held[k]});
         }
 #pragma unroll
-        for (unsigned k = 0; k < in_flight; ++k) lane = whole.value || j + k * block_size < count ? join(lane, held[k]) : lane;
+        for (unsigned k = 0; k < in_flight; ++k)
+          lane = whole.value || j + k * block_size < count ? join(lane, held[k]) : lane;
       }
     };
     if (count == sum_tile) {
@@ -47,10 +48,13 @@ struct lane_folder {
     lanes[threadIdx.x] = lane;
     __syncthreads();
     if (threadIdx.x < warp_size) {
-      const auto quarter = [&](unsigned at) { return join(lanes[at + threadIdx.x], lanes[at + 128 + threadIdx.x]); };
+      const auto quarter = [&](unsigned at) {
+        return join(lanes[at + threadIdx.x], lanes[at + 128 + threadIdx.x]);
+      };
       lane = join(join(quarter(0), quarter(64)), join(quarter(32), quarter(96)));
 #pragma unroll
-      for (unsigned half = warp_size / 2; half != 0; half /= 2) lane = join(lane, on_gpu::from_above(lane, half));
+      for (unsigned half = warp_size / 2; half != 0; half /= 2)
+        lane = join(lane, on_gpu::from_above(lane, half));
     }
     return lane;
   }
@@ -75,7 +79,8 @@ struct maybe {
     detail::visit(in, i, [&](auto&& x) { append(op, detail::as<A>(x)); });
   }
 
-  /// Reduces each group of threads, in order, into its first. A group is a power of two up to a warp, or the block.
+  /// Reduces each group of threads, in order, into its first. A group is a power of two up to a warp, or the
+  /// block.
   template <class Op>
   __device__ __forceinline__ void fold_group(const Op& op, unsigned group) {
 #pragma unroll 1
@@ -93,7 +98,8 @@ struct maybe {
     }
   }
 
-  /// This thread's share of [begin, end) among a group: every group-th element if `Op` commutes, or else a stretch.
+  /// This thread's share of [begin, end) among a group: every group-th element if `Op` commutes, or else a
+  /// stretch.
   template <bool Commutes, class Op, class In>
   __device__ __forceinline__ void fold_share(const Op& op, const In& in, std::size_t begin, std::size_t end,
                                              unsigned group) {
@@ -144,7 +150,8 @@ __global__ void __launch_bounds__(block_size)
   if (then != ending::only_tile) {
     if (threadIdx.x == 0) results[first / sum_tile] = total;
     if (then == ending::keep || !last_to_arrive(arrived)) return;
-    total = folder.tile(typename Folder::partials{results}, 0, static_cast<unsigned>((end + sum_tile - 1) / sum_tile));
+    total = folder.tile(typename Folder::partials{results}, 0,
+                        static_cast<unsigned>((end + sum_tile - 1) / sum_tile));
   }
   if (threadIdx.x == 0) finish(folder, total);
 }
@@ -160,8 +167,8 @@ void reduce_piece(piece& part, const In& in, const Folder& folder, const Finish&
                         : end == total && tiles <= sum_tile ? ending::last_block_finishes
                                                             : ending::keep;
     on_gpu::launch(part, reduce_kernel<Folder, std::decay_t<decltype(from)>, Finish>,
-                   {std::max<std::size_t>(divide_up(end - begin, sum_tile), 1)}, begin, end, from, folder, results,
-                   arrived, then, finish);
+                   {std::max<std::size_t>(divide_up(end - begin, sum_tile), 1)}, begin, end, from, folder,
+                   results, arrived, then, finish);
     return typename Folder::partials{results};
   };
   auto results = level(in, part.begin, part.end, part.total);
@@ -233,26 +240,29 @@ struct extreme : kernel {
 
 template <class In, class Offsets, class Op, class A, class Out>
 __global__ void __launch_bounds__(block_size)
-    segments_kernel(std::size_t segments, unsigned group, veto stop, In in, Offsets offsets, Op op, A init, Out out) {
+    segments_kernel(std::size_t segments, unsigned group, veto stop, In in, Offsets offsets, Op op, A init,
+                    Out out) {
   if (stop.cast()) return;
   const std::size_t s = thread_index() / group;
   const std::size_t begin = s < segments ? static_cast<std::size_t>(offsets[s]) : 0;
   const std::size_t end = s < segments ? static_cast<std::size_t>(offsets[s + 1]) : 0;
   maybe<A> total;
   total.template fold_share<lane_operator<Op, A>>(op, in, begin, end, group);
-  if (s < segments && threadIdx.x % group == 0) detail::store(out, s, maybe_folder<A, Op, false>{op}.after(init, total));
+  if (s < segments && threadIdx.x % group == 0)
+    detail::store(out, s, maybe_folder<A, Op, false>{op}.after(init, total));
 }
 
 struct segmented_reduce : kernel {
   template <class In, class Offsets, class Op, class A, class Out>
-  static void run(piece& part, const In& in, std::size_t elements, const Offsets& offsets, const Op& op, const A& init,
-                  const Out& out) {
+  static void run(piece& part, const In& in, std::size_t elements, const Offsets& offsets, const Op& op,
+                  const A& init, const Out& out) {
     // Threads for each segment, so that one of mean length gives each a few elements.
     const std::size_t mean = elements / std::max<std::size_t>(part.total, 1);
     unsigned group = mean >= 4 * block_size ? block_size : 1;
     while (group < warp_size && group * 4 < mean) group *= 2;
-    on_gpu::launch(part, segments_kernel<In, Offsets, Op, A, Out>, {divide_up(part.total * group, block_size)}, part.total,
-                   group, veto(part), in, offsets, op, init, out);
+    on_gpu::launch(part, segments_kernel<In, Offsets, Op, A, Out>,
+                   {divide_up(part.total * group, block_size)}, part.total, group, veto(part), in, offsets,
+                   op, init, out);
   }
 };
 

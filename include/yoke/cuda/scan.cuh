@@ -1,5 +1,5 @@
-// The GPU kernel for running totals: scans, with or without keys, and reductions of runs. One launch reads each
-// element once.
+// The GPU kernel for running totals: scans, with or without keys, and reductions of runs. One launch reads
+// each element once.
 #pragma once
 
 #include "yoke/cuda/look_back.cuh"
@@ -8,7 +8,8 @@
 namespace yoke::detail::on_gpu {
 inline namespace with_nvcc {
 
-/// Consecutive elements, summed up: how many runs of keys end in them, and the total of the run left open, if any.
+/// Consecutive elements, summed up: how many runs of keys end in them, and the total of the run left open, if
+/// any.
 template <class A>
 struct stretch {
   raw<A> total;
@@ -84,17 +85,20 @@ __device__ __forceinline__ stretch<A> scan_threads(stretch<A> own, const Join& j
   return lane_index() == 0 ? before_warp[warp_index()] : join(before_warp[warp_index()], earlier);
 }
 
-// A warp loads its elements in rows, and turns them through shared memory so that each thread walks consecutive ones.
-// An element looks at the key after it, not the one before, which an in-place call may have overwritten.
+// A warp loads its elements in rows, and turns them through shared memory so that each thread walks
+// consecutive ones. An element looks at the key after it, not the one before, which an in-place call may have
+// overwritten.
 template <class Tile, class Keys, class Equal, class Values, class Op, class Init, class Sink>
 __global__ void __launch_bounds__(Tile::threads, resident_tiles<typename Tile::element>)
-    scan_kernel(scan_span<typename Tile::element> span, look_back<stretch<typename Tile::element>> tiles, Keys keys, Equal equal, Values values, Op op, Init init,
-                Sink sink) {
+    scan_kernel(scan_span<typename Tile::element> span, look_back<stretch<typename Tile::element>> tiles,
+                Keys keys, Equal equal, Values values, Op op, Init init, Sink sink) {
   using A = typename Tile::element;
   constexpr unsigned items = Tile::items;
   const unsigned lane = lane_index();
-  const std::size_t first = span.begin + std::size_t{blockIdx.x} * Tile::size + warp_index() * warp_size * items;
-  const unsigned count = first < span.end ? min(static_cast<unsigned>(span.end - first), warp_size * items) : 0;
+  const std::size_t first =
+      span.begin + std::size_t{blockIdx.x} * Tile::size + warp_index() * warp_size * items;
+  const unsigned count =
+      first < span.end ? min(static_cast<unsigned>(span.end - first), warp_size * items) : 0;
   A* const turned = shared_array<A, Tile::size>() + warp_index() * warp_size * items;
 
   raw<A> held[items];
@@ -102,7 +106,8 @@ __global__ void __launch_bounds__(Tile::threads, resident_tiles<typename Tile::e
   const auto load = [&](auto whole) {
 #pragma unroll
     for (unsigned k = 0; k < items; ++k) {
-      const std::size_t i = whole.value ? first + lane + k * warp_size : first + min(k * warp_size + lane, count - 1);
+      const std::size_t i =
+          whole.value ? first + lane + k * warp_size : first + min(k * warp_size + lane, count - 1);
       held[k].value = detail::as<A>(values[i]);
       if constexpr (present<Keys>) {
         const bool differs = !equal(keys[i], keys[whole.value ? i + 1 : clamped(i + 1, span.total)]);
@@ -131,7 +136,8 @@ __global__ void __launch_bounds__(Tile::threads, resident_tiles<typename Tile::e
   }
   __syncwarp();
 
-  // Each element becomes its run's total so far among this thread's elements; what came before is added afterwards.
+  // Each element becomes its run's total so far among this thread's elements; what came before is added
+  // afterwards.
   A* const own = turned + lane * items;
   const unsigned owned = count > lane * items ? min(count - lane * items, items) : 0;
   ends &= (1U << owned) - 1;
@@ -140,20 +146,24 @@ __global__ void __launch_bounds__(Tile::threads, resident_tiles<typename Tile::e
   for (unsigned k = 0; k < items; ++k) {
     held[k].value = own[k];
     if (k >= owned) continue;
-    if (k != 0 && (ends >> (k - 1) & 1) == 0) held[k].value = detail::combine<A>(op, walked.total.value, held[k].value);
+    if (k != 0 && (ends >> (k - 1) & 1) == 0)
+      held[k].value = detail::combine<A>(op, walked.total.value, held[k].value);
     walked.total.value = held[k].value;
   }
   if (owned != 0) walked.runs_and_open = __popc(ends) << 1 | (~ends >> (owned - 1) & 1);
-  const stretch<A> before = on_gpu::scan_threads<Tile::threads>(walked, join_stretches<A, Op>{op}, span, tiles);
+  const stretch<A> before =
+      on_gpu::scan_threads<Tile::threads>(walked, join_stretches<A, Op>{op}, span, tiles);
 
   const unsigned first_run = on_gpu::from_lane(before.runs(), 0);
-  const unsigned carried = before.open() ? (ends ^ (ends - 1)) : 0;  // Bit k: the run from before reaches element k.
+  const unsigned carried =
+      before.open() ? (ends ^ (ends - 1)) : 0;  // Bit k: the run from before reaches element k.
   A* next_total = turned + (before.runs() - first_run);
   [[maybe_unused]] raw<A> previous = before.total;
 #pragma unroll
   for (unsigned k = 0; k < items; ++k) {
     if (Sink::packs ? (ends >> k & 1) == 0 : k >= owned) continue;
-    const A total = (carried >> k & 1) != 0 ? detail::combine<A>(op, before.total.value, held[k].value) : held[k].value;
+    const A total =
+        (carried >> k & 1) != 0 ? detail::combine<A>(op, before.total.value, held[k].value) : held[k].value;
     if constexpr (Sink::packs) {
       *next_total++ = total;
     } else if constexpr (present<Init>) {
@@ -180,15 +190,17 @@ __global__ void __launch_bounds__(Tile::threads, resident_tiles<typename Tile::e
 }
 
 template <class A, class Keys, class Equal, class Values, class Op, class Init, class Sink>
-void scan_piece(piece& part, const Keys& keys, const Equal& equal, const Values& values, const Op& op, const Init& init,
-                const Sink& sink) {
+void scan_piece(piece& part, const Keys& keys, const Equal& equal, const Values& values, const Op& op,
+                const Init& init, const Sink& sink) {
   using tile = scan_tile<A, Values>;
   auto* const carries = part.scratch.take<stretch<A>>(2);
-  const scan_span<A> span{part.begin, part.end, part.total, part.number == 0 ? nullptr : carries + (part.number + 1) % 2,
+  const scan_span<A> span{part.begin, part.end, part.total,
+                          part.number == 0 ? nullptr : carries + (part.number + 1) % 2,
                           carries + part.number % 2};
   on_gpu::launch(part, scan_kernel<tile, Keys, Equal, Values, Op, Init, Sink>,
                  {divide_up(part.length(), tile::size), tile::threads}, span,
-                 look_back<stretch<A>>(part, divide_up(part.longest, tile::size)), keys, equal, values, op, init, sink);
+                 look_back<stretch<A>>(part, divide_up(part.longest, tile::size)), keys, equal, values, op,
+                 init, sink);
 }
 
 template <class Out>
@@ -204,8 +216,8 @@ struct every_total {
 template <class A>
 struct scan : kernel {
   template <class Keys, class Equal, class Values, class Op, class Init, class Out>
-  static void run(piece& part, const Keys& keys, const Equal& equal, const Values& values, const Op& op, const Init& init,
-                  const Out& out) {
+  static void run(piece& part, const Keys& keys, const Equal& equal, const Values& values, const Op& op,
+                  const Init& init, const Out& out) {
     on_gpu::scan_piece<A>(part, keys, equal, values, op, init, every_total<Out>{out});
   }
 };
@@ -269,9 +281,9 @@ struct runs : kernel {
   template <class Keys, class Equal, class Values, class Op, class OutKeys, class OutValues>
   static void run(piece& part, const Keys& keys, const Equal& equal, const Values& values, const Op& op,
                   const OutKeys& out_keys, const OutValues& out_values, std::size_t capacity) {
-    on_gpu::scan_piece<keyed<Key, A>>(part, keys, equal, keyed_cursor<Key, A, Keys, Values>{keys, values},
-                                      keyed_operator<Op>{op}, nothing{},
-                                      run_totals<OutKeys, OutValues>{out_keys, out_values, part.appended, capacity, part.count});
+    on_gpu::scan_piece<keyed<Key, A>>(
+        part, keys, equal, keyed_cursor<Key, A, Keys, Values>{keys, values}, keyed_operator<Op>{op},
+        nothing{}, run_totals<OutKeys, OutValues>{out_keys, out_values, part.appended, capacity, part.count});
   }
 };
 

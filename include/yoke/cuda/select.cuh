@@ -1,5 +1,5 @@
-// The GPU kernel that keeps the elements of a filter, in one launch. A tile writes only after every earlier tile has
-// read, so the output may be the input.
+// The GPU kernel that keeps the elements of a filter, in one launch. A tile writes only after every earlier
+// tile has read, so the output may be the input.
 #pragma once
 
 #include "yoke/cuda/look_back.cuh"
@@ -25,12 +25,14 @@ struct select_span {
 };
 
 template <class Tile, class In, class Out>
-__global__ void __launch_bounds__(Tile::threads, resident_tiles<typename Tile::element>) select_kernel(select_span span, look_back<unsigned> tiles, In in, Out out) {
+__global__ void __launch_bounds__(Tile::threads, resident_tiles<typename Tile::element>)
+    select_kernel(select_span span, look_back<unsigned> tiles, In in, Out out) {
   using T = typename Tile::element;
   constexpr unsigned items = Tile::items;
   constexpr unsigned warps = Tile::threads / warp_size;
   const unsigned lane = lane_index();
-  const std::size_t first = span.begin + (std::size_t{blockIdx.x} * warps + warp_index()) * warp_size * items + lane;
+  const std::size_t first =
+      span.begin + (std::size_t{blockIdx.x} * warps + warp_index()) * warp_size * items + lane;
 
   // Each warp packs its own elements in shared memory, so that they leave in whole rows.
   T* const packed = shared_array<T, Tile::size>() + warp_index() * warp_size * items;
@@ -80,7 +82,8 @@ __global__ void __launch_bounds__(Tile::threads, resident_tiles<typename Tile::e
 
   const std::size_t to = span.appended + before_warp[warp_index()];
 #pragma unroll 4
-  for (unsigned j = lane; j < count && to + j < span.capacity; j += warp_size) detail::store(out, to + j, packed[j]);
+  for (unsigned j = lane; j < count && to + j < span.capacity; j += warp_size)
+    detail::store(out, to + j, packed[j]);
 }
 
 template <class T>

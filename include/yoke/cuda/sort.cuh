@@ -40,8 +40,8 @@ struct comparison_sort : kernel {
       if constexpr (std::is_pointer_v<Rows>) {
         return ::cub::DeviceMergeSort::StableSortKeys(scratch, bytes, rows, part.total, order, part.stream);
       } else {
-        return ::cub::DeviceMergeSort::StableSortKeys(scratch, bytes, cursor_iterator<T, Rows>{rows, 0}, part.total, order,
-                                                      part.stream);
+        return ::cub::DeviceMergeSort::StableSortKeys(scratch, bytes, cursor_iterator<T, Rows>{rows, 0},
+                                                      part.total, order, part.stream);
       }
     };
     on_gpu::launch(part, sort_witness<decltype(order)>, {0}, 0);
@@ -55,10 +55,12 @@ struct comparison_sort : kernel {
 inline constexpr std::size_t merge_items = 8;
 
 template <class A, class B, class Less, class Out>
-__global__ void __launch_bounds__(block_size) merge_kernel(run_of<A> a, run_of<B> b, nans_last<Less> less, Out out) {
+__global__ void __launch_bounds__(block_size)
+    merge_kernel(run_of<A> a, run_of<B> b, nans_last<Less> less, Out out) {
   const std::size_t n = a.end + b.end;
   const std::size_t first = thread_index() * merge_items;
-  if (first < n) detail::merge_part(a, b, out, first, first + merge_items < n ? first + merge_items : n, less);
+  if (first < n)
+    detail::merge_part(a, b, out, first, first + merge_items < n ? first + merge_items : n, less);
 }
 
 struct merge : kernel {
@@ -72,8 +74,8 @@ struct merge : kernel {
 template <bool Upper>
 struct bounds : kernel {
   template <class Sorted, class Queries, class Less, class Out>
-  static void run(piece& part, const Sorted& sorted, std::size_t size, const Queries& queries, const Less& less,
-                  const Out& out) {
+  static void run(piece& part, const Sorted& sorted, std::size_t size, const Queries& queries,
+                  const Less& less, const Out& out) {
     map::run(part, bound_cursor<Upper, Sorted, Queries, Less>{sorted, size, queries, {less}}, out);
   }
 };

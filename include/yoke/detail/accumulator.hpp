@@ -15,16 +15,19 @@ inline constexpr bool all_arithmetic = (std::is_arithmetic_v<T> && ...);
 /// The widest of the floating types; at least double if the input is an integer that a float cannot hold.
 template <class In, class... Others>
 using floating_accumulator =
-    std::common_type_t<std::conditional_t<std::is_integral_v<In> && (sizeof(In) > 2), double, float>, In, Others...>;
+    std::common_type_t<std::conditional_t<std::is_integral_v<In> && (sizeof(In) > 2), double, float>, In,
+                       Others...>;
 
 template <class In, class... Others>
-using wide_integer = std::conditional_t<std::is_unsigned_v<In> && (sizeof(In) == 8 || (std::is_unsigned_v<Others> && ...)),
-                                        std::uint64_t, std::int64_t>;
+using wide_integer =
+    std::conditional_t<std::is_unsigned_v<In> && (sizeof(In) == 8 || (std::is_unsigned_v<Others> && ...)),
+                       std::uint64_t, std::int64_t>;
 
 template <class In, class Init, class Out = Init>
 constexpr auto reduce_accumulator() {
   if constexpr (!all_arithmetic<In, Init, Out>) {
-    return std::type_identity<std::conditional_t<std::is_arithmetic_v<Init> && !std::is_arithmetic_v<In>, In, Init>>{};
+    return std::type_identity<
+        std::conditional_t<std::is_arithmetic_v<Init> && !std::is_arithmetic_v<In>, In, Init>>{};
   } else if constexpr (std::is_floating_point_v<std::common_type_t<In, Init, Out>>) {
     return std::type_identity<floating_accumulator<In, Init, Out>>{};
   } else if constexpr (sizeof(std::common_type_t<In, Init, Out>) > 8) {
@@ -36,8 +39,8 @@ constexpr auto reduce_accumulator() {
 template <class In, class Init, class Out = Init>
 using reduce_accumulator_t = typename decltype(reduce_accumulator<In, Init, Out>())::type;
 
-/// As for a reduction, except that integers stay in 32 bits where those hold every type involved. A sum `Wraps` to
-/// the same output whether it is signed or not, so it is unsigned, where overflow is defined.
+/// As for a reduction, except that integers stay in 32 bits where those hold every type involved. A sum
+/// `Wraps` to the same output whether it is signed or not, so it is unsigned, where overflow is defined.
 template <bool Wraps, class In, class Init, class Out>
 constexpr auto scan_accumulator() {
   using wide = reduce_accumulator_t<In, Init, Out>;
@@ -63,7 +66,9 @@ struct running_rule {
   using accumulator = typename decltype(scan_accumulator<adds && !std::is_same_v<Out, bool>, In, Init,
                                                          std::conditional_t<present<Out>, Out, In>>())::type;
 
-  static auto function(const Op& op) { return detail::as_function<accumulator, accumulator>(detail::widened<In>(op)); }
+  static auto function(const Op& op) {
+    return detail::as_function<accumulator, accumulator>(detail::widened<In>(op));
+  }
 };
 
 }  // namespace yoke::detail

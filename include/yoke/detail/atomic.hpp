@@ -32,8 +32,9 @@ YOKE_DETAIL_INLINE T atomic_apply(T* target, T x) {
 #ifdef __CUDA_ARCH__
   if constexpr (adds || std::is_integral_v<T>) {
     using word = std::conditional_t<sizeof(T) == 4, int, long long>;
-    using native = std::conditional_t<std::is_floating_point_v<T>, T,
-                                      std::conditional_t<adds || std::is_unsigned_v<T>, std::make_unsigned_t<word>, word>>;
+    using native = std::conditional_t<
+        std::is_floating_point_v<T>, T,
+        std::conditional_t<adds || std::is_unsigned_v<T>, std::make_unsigned_t<word>, word>>;
     auto* const at = reinterpret_cast<native*>(target);
     if constexpr (adds) {
       return static_cast<T>(atomicAdd(at, static_cast<native>(x)));
@@ -49,7 +50,8 @@ YOKE_DETAIL_INLINE T atomic_apply(T* target, T x) {
   } else {
     __atomic_load(target, &old, __ATOMIC_RELAXED);
 #endif
-    for (T next = Op{}(old, x); next != old && !detail::atomic_exchange_if(target, old, next);) next = Op{}(old, x);
+    for (T next = Op{}(old, x); next != old && !detail::atomic_exchange_if(target, old, next);)
+      next = Op{}(old, x);
     return old;
   }
 }

@@ -10,8 +10,8 @@ namespace yoke::detail {
 
 // Both give `count` for a value outside [low, high).
 
-/// In doubles. `scale` is rounded up, so that a value on an edge is in the bin that starts there; that makes it exact
-/// for integers while (high - low) * count is below 2^51.
+/// In doubles. `scale` is rounded up, so that a value on an edge is in the bin that starts there; that makes
+/// it exact for integers while (high - low) * count is below 2^51.
 struct real_bins {
   double low;
   double high;

@@ -16,8 +16,8 @@
 
 namespace yoke::detail {
 
-// A kernel's arguments are ranges with a usage, functions and plain values. Each has `leaves`, `can`, `describe(out)`
-// and `bind(binder)`.
+// A kernel's arguments are ranges with a usage, functions and plain values. Each has `leaves`, `can`,
+// `describe(out)` and `bind(binder)`.
 
 template <class View, bool Write>
 struct used {
@@ -156,7 +156,8 @@ struct typed_job {
   static constexpr bool portable = can.range >= (ForcedGpu ? reach::on_request : reach::anywhere);
   static_assert(leaves <= max_operands, "a call takes at most 64 ranges");
   static_assert(portable || !ForcedGpu,
-                "yoke::gpu needs YOKE_FN((args) { ... }) or yoke::portable(f), with no pointer in captures or elements");
+                "yoke::gpu needs YOKE_FN((args) { ... }) or yoke::portable(f), with no pointer in captures "
+                "or elements");
 
   static inline site timings;
 
@@ -167,14 +168,16 @@ struct typed_job {
     const auto& self = *static_cast<const typed_job*>(erased);
     binder<false> from{pointers};
     return self.arguments.apply([&](const Argument&... a) {
-      return cpu_run<typename Kernels::cpu>{crew<can.self_contained>{workers}, self.n, a.bind(from)...}.appended;
+      return cpu_run<typename Kernels::cpu>{crew<can.self_contained>{workers}, self.n, a.bind(from)...}
+          .appended;
     });
   }
 
   static void on_gpu(const void* erased, void* const* pointers, piece& part) {
     binder<true> from{pointers, part.faults};
-    static_cast<const typed_job*>(erased)->arguments.apply(
-        [&](const Argument&... a) { static_cast<void>(gpu_run<typename Kernels::gpu>{part, a.bind(from)...}); });
+    static_cast<const typed_job*>(erased)->arguments.apply([&](const Argument&... a) {
+      static_cast<void>(gpu_run<typename Kernels::gpu>{part, a.bind(from)...});
+    });
   }
 
   /// Without nvcc, only the kernels that are compiled into the library.
@@ -190,14 +193,16 @@ struct typed_job {
   static constexpr const char* why_not_gpu() {
     if (portable) return "this call reaches a GPU only in code that nvcc compiles";
     if (can.range == reach::on_request) {
-      return "it uses operators of your own type; if they are YOKE_HOST_DEVICE, pass yoke::gpu itself or a function "
+      return "it uses operators of your own type; if they are YOKE_HOST_DEVICE, pass yoke::gpu itself or a "
+             "function "
              "object wrapped in yoke::portable";
     }
     return "a GPU needs YOKE_FN or yoke::portable functions, with no pointer in captures or elements";
   }
 };
 
-/// One public call in progress. An algorithm gets this first, and runs kernels or other algorithms through it.
+/// One public call in progress. An algorithm gets this first, and runs kernels or other algorithms through
+/// it.
 template <bool ForcedGpu>
 struct call {
   origin from;
@@ -221,13 +226,23 @@ struct call {
       return typed::on_cpu(&self, pointers.data(), workers);
     }
 
-    job work{from, where, size, &typed::timings, operands, &self, &typed::on_cpu, nullptr, typed::why_not_gpu(),
-             !typed::portable || typed::can.device_pointers, typed::can.device_pointers};
+    job work{from,
+             where,
+             size,
+             &typed::timings,
+             operands,
+             &self,
+             &typed::on_cpu,
+             nullptr,
+             typed::why_not_gpu(),
+             !typed::portable || typed::can.device_pointers,
+             typed::can.device_pointers};
     if constexpr (typed::has_gpu_kernel()) work.on_gpu = &typed::on_gpu;
     return detail::execute(work);
   }
 
-  /// Throws if the ranges overlap as `run` would not allow, for an algorithm that reads and writes in separate steps.
+  /// Throws if the ranges overlap as `run` would not allow, for an algorithm that reads and writes in
+  /// separate steps.
   template <class... Argument>
   static void check_apart(const Argument&... arguments) {
     operand_list<(Argument::leaves + ...)> list(arguments...);
@@ -246,7 +261,8 @@ template <class Body, class... A>
 concept body_takes = requires(const call<false>& c, A&... a) { Body::run(c, a...); };
 
 template <class Body, class First, class... A>
-concept takes = (is_policy<First> && body_takes<Body, A...>) || (!is_policy<First> && body_takes<Body, First, A...>);
+concept takes =
+    (is_policy<First> && body_takes<Body, A...>) || (!is_policy<First> && body_takes<Body, First, A...>);
 
 /// Runs `Body::run(call, arguments...)`, with an optional policy first, and puts the origin into any failure.
 template <class Body, class First, class... A>
@@ -262,7 +278,8 @@ auto begin_call(const origin& from, First& first, A&... a) {
   }
 }
 
-/// A public algorithm. There is an overload for each count of arguments, since a default cannot follow a pack.
+/// A public algorithm. There is an overload for each count of arguments, since a default cannot follow a
+/// pack.
 template <class Body>
 struct algorithm {
   const char* name;

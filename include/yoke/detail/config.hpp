@@ -4,8 +4,9 @@
 #ifdef __CUDACC__
 /// Marks a function that a YOKE_FN body or a portable functor may call.
 #define YOKE_HOST_DEVICE __host__ __device__
-// Before a template that is instantiated with host-only types for the CPU and device-only ones for the GPU. It turns
-// off nvcc's check, so users' code reaches the GPU only through `__device__` wrappers, where the check is on.
+// Before a template that is instantiated with host-only types for the CPU and device-only ones for the GPU.
+// It turns off nvcc's check, so users' code reaches the GPU only through `__device__` wrappers, where the
+// check is on.
 #define YOKE_DETAIL_EITHER_SIDE _Pragma("nv_exec_check_disable")
 // The inline namespace of whatever differs by compiler, so that objects from both link into one program.
 #define YOKE_DETAIL_COMPILER with_nvcc
@@ -15,8 +16,8 @@
 #define YOKE_DETAIL_COMPILER without_nvcc
 #endif
 
-// For each step between a vector loop and the user's function, where a call would stop vectorisation. Clang's flatten
-// reaches only one level, so each step needs its own.
+// For each step between a vector loop and the user's function, where a call would stop vectorisation. Clang's
+// flatten reaches only one level, so each step needs its own.
 #if defined(__clang__) && !defined(__CUDACC__)
 #define YOKE_DETAIL_FLAT __attribute__((always_inline, flatten))
 #else

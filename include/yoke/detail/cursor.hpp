@@ -1,4 +1,5 @@
-// Cursors: a view bound to one device's pointers and function halves. This is all that kernels see of a range.
+// Cursors: a view bound to one device's pointers and function halves. This is all that kernels see of a
+// range.
 //
 // A dense cursor has `c[i]`; a plain pointer is one. A sparse cursor, which a filter makes, has only
 // `c.visit(i, sink)`, which calls `sink(element)` if index i is kept.

@@ -53,24 +53,26 @@ inline constexpr bool has_builtin_operators<tuple<T...>> = (has_builtin_operator
 
 /// The conversion runs none of the user's code, which might exist only on the host.
 template <class From, class To>
-inline constexpr bool converts_anywhere = std::is_same_v<From, To> || !present<To> || (std::is_scalar_v<From> && std::is_scalar_v<To>);
+inline constexpr bool converts_anywhere =
+    std::is_same_v<From, To> || !present<To> || (std::is_scalar_v<From> && std::is_scalar_v<To>);
 template <class... From, class... To>
   requires(sizeof...(From) == sizeof...(To))
 inline constexpr bool converts_anywhere<tuple<From...>, tuple<To...>> = (converts_anywhere<From, To> && ...);
 
 // As variables, since device code cannot call numeric_limits.
 template <class T>
-inline constexpr T highest = std::numeric_limits<T>::has_infinity ? std::numeric_limits<T>::infinity()
-                                                                  : std::numeric_limits<T>::max();
+inline constexpr T highest =
+    std::numeric_limits<T>::has_infinity ? std::numeric_limits<T>::infinity() : std::numeric_limits<T>::max();
 template <class T>
 inline constexpr T lowest = std::numeric_limits<T>::has_infinity ? -std::numeric_limits<T>::infinity()
                                                                  : std::numeric_limits<T>::lowest();
 inline constexpr std::size_t no_index = highest<std::size_t>;
 
 template <std::size_t Size>
-using unsigned_of_size = std::conditional_t<
-    Size == 1, std::uint8_t,
-    std::conditional_t<Size == 2, std::uint16_t, std::conditional_t<Size == 4, std::uint32_t, std::uint64_t>>>;
+using unsigned_of_size =
+    std::conditional_t<Size == 1, std::uint8_t,
+                       std::conditional_t<Size == 2, std::uint16_t,
+                                          std::conditional_t<Size == 4, std::uint32_t, std::uint64_t>>>;
 
 template <class To, class From>
 YOKE_DETAIL_INLINE To bits_as(const From& from) {

@@ -8,8 +8,8 @@
 
 namespace yoke::detail {
 
-// The order of a floating sum. Element i of a tile is added to lane i % sum_lanes; the upper half of the lanes is added
-// to the lower until one is left; and the tiles' sums are summed in the same way.
+// The order of a floating sum. Element i of a tile is added to lane i % sum_lanes; the upper half of the
+// lanes is added to the lower until one is left; and the tiles' sums are summed in the same way.
 inline constexpr std::size_t sum_tile = 4096;
 inline constexpr std::size_t sum_lanes = 256;
 
@@ -18,8 +18,10 @@ YOKE_DETAIL_EITHER_SIDE
 template <class A, class Op, class X, class Y>
 YOKE_DETAIL_INLINE A combine(const Op& op, X&& a, Y&& b) {
 #ifdef __CUDA_ARCH__
-  if constexpr (std::is_same_v<Op, plus> && std::is_same_v<A, float>) return __fadd_rn(a, b);
-  else if constexpr (std::is_same_v<Op, plus> && std::is_same_v<A, double>) return __dadd_rn(a, b);
+  if constexpr (std::is_same_v<Op, plus> && std::is_same_v<A, float>)
+    return __fadd_rn(a, b);
+  else if constexpr (std::is_same_v<Op, plus> && std::is_same_v<A, double>)
+    return __dadd_rn(a, b);
   else
 #endif
     return static_cast<A>(op(static_cast<X&&>(a), static_cast<Y&&>(b)));

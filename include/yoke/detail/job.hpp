@@ -93,7 +93,7 @@ struct usage {
   static constexpr std::size_t everything = ~std::size_t{0};
 
   access mode = access::read;
-  bool apart = false;               ///< Must not even be the same range as another operand, if either is written.
+  bool apart = false;  ///< Must not even be the same range as another operand, if either is written.
   std::size_t extent = everything;  ///< Elements past this are not touched.
   std::size_t per_index = 0;        ///< Index i touches [i * per_index - halo, (i + 1) * per_index + halo);
   std::size_t halo = 0;             ///< or, where `per_index` is 0, any element.
@@ -102,8 +102,9 @@ struct usage {
 struct operand {
   address where;
   const element_type* type;
-  usage use;     ///< `extent` is the number of elements.
-  int home = -1;  ///< The GPU that the user's device memory is on, once the executor has asked; else negative.
+  usage use;  ///< `extent` is the number of elements.
+  int home =
+      -1;  ///< The GPU that the user's device memory is on, once the executor has asked; else negative.
 
   [[nodiscard]] std::size_t bytes() const { return use.extent * type->size; }
   [[nodiscard]] bool written() const { return use.mode != access::read; }
@@ -133,11 +134,11 @@ struct site {
 
 /// What an algorithm says about its kernels.
 struct shape {
-  std::size_t n = 0;      ///< Indices.
-  std::size_t grain = 1;  ///< A GPU's pieces start on multiples of this; 0 if the call cannot be cut.
-  double work = 1;        ///< A first guess at the cost, in passes over the operands.
-  bool returns = false;   ///< The caller reads a count, so the call cannot be queued.
-  bool repeatable = true;  ///< Every device gives the same result, up to rounding.
+  std::size_t n = 0;             ///< Indices.
+  std::size_t grain = 1;         ///< A GPU's pieces start on multiples of this; 0 if the call cannot be cut.
+  double work = 1;               ///< A first guess at the cost, in passes over the operands.
+  bool returns = false;          ///< The caller reads a count, so the call cannot be queued.
+  bool repeatable = true;        ///< Every device gives the same result, up to rounding.
   std::size_t cost_follows = n;  ///< The size that the time grows with.
 };
 

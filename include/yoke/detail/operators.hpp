@@ -1,4 +1,5 @@
-// Yoke's own operators. The standard function objects are mapped to these, since device code cannot call them.
+// Yoke's own operators. The standard function objects are mapped to these, since device code cannot call
+// them.
 #pragma once
 
 #include <functional>
@@ -13,35 +14,35 @@ struct operator_tag {};
 
 // `on_device` is the same with nvcc's check on, for operands whose operators the user wrote.
 #ifdef __CUDACC__
-#define YOKE_DETAIL_CHECKED(parameters, expression)   \
-  template <class A, class B = A>                     \
-  __device__ static auto on_device parameters {       \
-    return expression;                                \
+#define YOKE_DETAIL_CHECKED(parameters, expression) \
+  template <class A, class B = A>                   \
+  __device__ static auto on_device parameters {     \
+    return expression;                              \
   }
 #else
 #define YOKE_DETAIL_CHECKED(parameters, expression)
 #endif
 
-#define YOKE_DETAIL_OPERATOR(name, parameters, expression)                  \
-  struct name : detail::operator_tag {                                      \
-    YOKE_DETAIL_EITHER_SIDE                                                 \
-    template <class A, class B = A>                                         \
-    YOKE_DETAIL_INLINE constexpr auto operator() parameters const {         \
-      return expression;                                                    \
-    }                                                                       \
-    YOKE_DETAIL_CHECKED(parameters, expression)                             \
+#define YOKE_DETAIL_OPERATOR(name, parameters, expression)          \
+  struct name : detail::operator_tag {                              \
+    YOKE_DETAIL_EITHER_SIDE                                         \
+    template <class A, class B = A>                                 \
+    YOKE_DETAIL_INLINE constexpr auto operator() parameters const { \
+      return expression;                                            \
+    }                                                               \
+    YOKE_DETAIL_CHECKED(parameters, expression)                     \
   }
 
 /// For a standard function object, Yoke's operator and the operand type that it names.
 template <class F>
 struct standard_operator {};
 
-#define YOKE_DETAIL_STANDARD(name, parameters, expression)  \
-  YOKE_DETAIL_OPERATOR(name, parameters, expression);       \
-  template <class T>                                        \
-  struct standard_operator<std::name<T>> {                  \
-    using type = name;                                      \
-    using operand = T;                                      \
+#define YOKE_DETAIL_STANDARD(name, parameters, expression) \
+  YOKE_DETAIL_OPERATOR(name, parameters, expression);      \
+  template <class T>                                       \
+  struct standard_operator<std::name<T>> {                 \
+    using type = name;                                     \
+    using operand = T;                                     \
   }
 
 YOKE_DETAIL_STANDARD(plus, (const A& a, const B& b), a + b);
@@ -94,7 +95,8 @@ namespace detail {
 template <class T, class... Any>
 concept one_of = (std::is_same_v<T, Any> || ...);
 
-/// Reductions that may be spread over lanes. A floating sum is one, since its order of lanes is the promised one.
+/// Reductions that may be spread over lanes. A floating sum is one, since its order of lanes is the promised
+/// one.
 template <class Op, class A>
 concept lane_operator =
     number<A> && (one_of<Op, plus, minimum, maximum> ||

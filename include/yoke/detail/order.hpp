@@ -16,8 +16,8 @@ struct number_order {
   bool stable;
 };
 
-/// A number's place in ascending or descending order, as an unsigned integer. Both zeros have one rank, and every NaN
-/// has the last.
+/// A number's place in ascending or descending order, as an unsigned integer. Both zeros have one rank, and
+/// every NaN has the last.
 template <number T>
 YOKE_DETAIL_INLINE unsigned_of_size<sizeof(T)> stable_rank(T x, bool descending) {
   using rank = unsigned_of_size<sizeof(T)>;
@@ -115,7 +115,8 @@ struct run_of {
 /// How many of the first `count` elements of the stable merge of `a` and `b` come from `a`.
 YOKE_DETAIL_EITHER_SIDE
 template <class A, class B, class Less>
-YOKE_DETAIL_INLINE std::size_t merge_split(const run_of<A>& a, const run_of<B>& b, std::size_t count, const Less& less) {
+YOKE_DETAIL_INLINE std::size_t merge_split(const run_of<A>& a, const run_of<B>& b, std::size_t count,
+                                           const Less& less) {
   std::size_t low = count > b.end - b.begin ? count - (b.end - b.begin) : 0;
   std::size_t high = count < a.end - a.begin ? count : a.end - a.begin;
   while (low < high) {
@@ -132,8 +133,8 @@ YOKE_DETAIL_INLINE std::size_t merge_split(const run_of<A>& a, const run_of<B>& 
 /// Writes the first `count` elements of the stable merge of `a` and `b` to `out[to]` and on.
 YOKE_DETAIL_EITHER_SIDE
 template <class A, class B, class Out, class Less>
-YOKE_DETAIL_INLINE void merge_runs(run_of<A> a, run_of<B> b, const Out& out, std::size_t to, std::size_t count,
-                                   const Less& less) {
+YOKE_DETAIL_INLINE void merge_runs(run_of<A> a, run_of<B> b, const Out& out, std::size_t to,
+                                   std::size_t count, const Less& less) {
   const std::size_t stop = to + count;
   for (; to < stop && a.begin < a.end && b.begin < b.end; ++to) {
     const auto& from_a = a.at[a.begin];

@@ -1,4 +1,5 @@
-// A kernel argument that has a range's contents checked, on the device that runs the call, before anything is written.
+// A kernel argument that has a range's contents checked, on the device that runs the call, before anything is
+// written.
 #pragma once
 
 #include <cstddef>

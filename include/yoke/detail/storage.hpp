@@ -8,7 +8,8 @@
 
 namespace yoke::detail {
 
-/// Resizes `storage`, making it if it is null. New elements are copies of `*value`, or indeterminate if that is null.
+/// Resizes `storage`, making it if it is null. New elements are copies of `*value`, or indeterminate if that
+/// is null.
 void resize(std::shared_ptr<buffer>& storage, std::size_t count, std::size_t element, const void* value);
 
 /// A copy, made where the data is.

@@ -62,7 +62,8 @@ struct leaf : view_base {
 
   leaf() = default;
   leaf(const address& first, std::size_t n) : where{first.owner, first.at, first.on_gpu}, count(n) {}
-  // Member by member: a block copy of fields that were just stored stalls, and was most of a small call's cost.
+  // Member by member: a block copy of fields that were just stored stalls, and was most of a small call's
+  // cost.
   leaf(const leaf& other) : leaf(other.where, other.count) {}
   leaf& operator=(const leaf&) = default;
   ~leaf() = default;
