@@ -54,10 +54,10 @@ std::vector<row> time_small_calls(host_data& data);
 /// Thrust's CUDA back end on host memory: it copies there and back, into device memory that it keeps.
 contender thrust_cuda_on_host_data(std::size_t most);
 /// Device memory, beside CUB, Thrust and, for element-wise calls, a bare kernel.
-std::vector<row> time_resident_grid(const selection& cells, host_data& data);
+std::vector<row> time_resident_grid(const selection& cells, host_data& host);
 /// Filter, transform and sum, beside Thrust's separate calls and its fused form.
-std::vector<row> time_fusion(const selection& cells, host_data& data);
+std::vector<row> time_fusion(const selection& cells, host_data& host);
 /// Pageable data to the GPU and back, beside pinned copies both ways at once and one after the other.
-std::vector<row> time_round_trip(const selection& cells, host_data& data);
+std::vector<row> time_round_trip(const selection& cells, host_data& host);
 
 }  // namespace bench

@@ -53,6 +53,8 @@ def command(file, flags, toolkit, headers):
     if not toolkit and (is_cuda or CUDA_HEADER.search(text) or file.parent.name == "cuda"):
         return None
     flags = [*flags, "-std=c++20", "-fopenmp", "-Wall", "-Wextra", "-Wshadow", f"-idirafter{headers}"]
+    # Clang 19 reports a deprecated call inside libstdc++ 12's own stable_sort.
+    flags += ["-Wno-deprecated-declarations"]
     if toolkit:
         flags += [f"-idirafter{toolkit}/include/cccl", f"-idirafter{toolkit}/include"]
     if is_cuda:

@@ -30,8 +30,9 @@ enum class binding : std::uint8_t {
   mailed,    ///< A small host result, which the kernel writes straight into pinned memory.
 };
 
-/// The most bytes of `mailed` operands in a call.
-inline constexpr std::size_t mailbox_bytes = 16384;
+/// The most `mailed` operands in a call, and the most bytes of each.
+inline constexpr std::size_t mail_slots = 4;
+inline constexpr std::size_t mail_bytes = 4096;
 
 struct gpu_call {
   const job& work;

@@ -17,7 +17,7 @@ yoke_warnings(yoke_test_main)
 set(sources
   arguments_test.cpp concurrency_test.cpp cpu_only_test.cpp elementwise_test.cpp for_each_index_test.cpp
   functions_test.cpp histogram_test.cpp order_test.cpp reduce_test.cpp scan_test.cpp select_test.cpp
-  vector_test.cpp views_test.cpp)
+  user_types_test.cpp vector_test.cpp views_test.cpp)
 if(YOKE_CUDA)
   list(APPEND sources cuda_interop_test.cu)
 endif()
@@ -37,6 +37,11 @@ if(YOKE_CUDA)
   target_compile_definitions(yoke_host_tests PRIVATE YOKE_TEST_MIXED_COMPILERS)
 endif()
 
+add_executable(yoke_internal_tests intervals_test.cpp planner_test.cpp)
+target_include_directories(yoke_internal_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(yoke_internal_tests PRIVATE yoke::yoke yoke_test_main)
+yoke_warnings(yoke_internal_tests)
+
 # yoke_run(name program filter [VARIABLE=value...])
 function(yoke_run name program filter)
   add_test(NAME ${name} COMMAND ${program} --gtest_brief=1 --gtest_filter=${filter})
@@ -53,10 +58,12 @@ yoke_run(wrong_devices   yoke_process_tests "wrong_devices.*"      YOKE_DEVICES=
 yoke_run(only_cpu        yoke_process_tests "only_cpu.*"           YOKE_DEVICES=cpu)
 yoke_run(check_mode      yoke_process_tests "*checked.*-*gpu*"     YOKE_CHECK=1)
 yoke_run(host_compiler   yoke_host_tests    "-*gpu*")
+yoke_run(internals       yoke_internal_tests "*")
 yoke_run(gpu             yoke_tests         "*gpu*")
 yoke_run(gpu_only        yoke_process_tests "gpu_only.*"           YOKE_DEVICES=gpu)
 yoke_run(gpu_capped      yoke_process_tests "gpu_capped.*"         YOKE_GPU_MEMORY=64M)
 yoke_run(gpu_fault       yoke_process_tests "gpu_fault.*"          YOKE_TEST_ALONE=1)
+yoke_run(gpu_reset       yoke_process_tests "gpu_reset.*"          YOKE_TEST_ALONE=1)
 yoke_run(gpu_check_mode  yoke_process_tests "gpu_checked.*:*checked.*/gpu" YOKE_CHECK=1)
 yoke_run(gpu_host_compiler yoke_host_tests  "*gpu*")
 

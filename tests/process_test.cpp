@@ -163,5 +163,18 @@ TEST_F(gpu_fault, throws_at_the_wait_and_loses_only_what_was_there) {
   check_default_sort(3'000'000);
 }
 
+#ifdef __CUDACC__
+using gpu_reset = gpu_fault;
+
+TEST_F(gpu_reset, is_an_error_and_not_a_crash) {
+  yoke::vector<int> stranded(counting(5000));
+  yoke::sort(yoke::gpu, stranded);
+  ASSERT_EQ(cudaDeviceReset(), cudaSuccess);
+  EXPECT_TRUE(throws({"reset"}, [&] { static_cast<void>(yoke::reduce(yoke::gpu, stranded)); }));
+  EXPECT_TRUE(throws({"lost"}, [&] { static_cast<void>(stranded.read()); }));
+  check_default_sort(3'000'000);
+}
+#endif
+
 }  // namespace
 }  // namespace yoke_test

@@ -11,11 +11,12 @@
 
 // The functions in glibc's libmvec, by the release that added them. Clang knows only the first group.
 #define YOKE_DETAIL_MATH_2_22(UNARY, BINARY) UNARY(exp) UNARY(log) UNARY(sin) UNARY(cos) BINARY(pow)
-#define YOKE_DETAIL_MATH_2_35(UNARY, BINARY)                                                            \
-  UNARY(acos)                                                                                           \
-  UNARY(acosh) UNARY(asin) UNARY(asinh) UNARY(atan) UNARY(atanh) UNARY(cbrt) UNARY(cosh) UNARY(erf)     \
-      UNARY(erfc) UNARY(exp2) UNARY(expm1) UNARY(log10) UNARY(log1p) UNARY(log2) UNARY(sinh) UNARY(tan) \
-          UNARY(tanh) BINARY(atan2) BINARY(hypot)
+// clang-format off
+#define YOKE_DETAIL_MATH_2_35(UNARY, BINARY)                                                         \
+  UNARY(acos) UNARY(acosh) UNARY(asin) UNARY(asinh) UNARY(atan) UNARY(atanh) UNARY(cbrt) UNARY(cosh) \
+  UNARY(erf) UNARY(erfc) UNARY(exp2) UNARY(expm1) UNARY(log10) UNARY(log1p) UNARY(log2) UNARY(sinh)  \
+  UNARY(tan) UNARY(tanh) BINARY(atan2) BINARY(hypot)
+// clang-format on
 
 #define YOKE_DETAIL_UNARY(name)                      \
   float name##_alias(float) YOKE_DETAIL_FLOAT(name); \

@@ -81,8 +81,8 @@ struct flagged_view : view_base {
   static constexpr bool is_sparse = true;
   static constexpr abilities can = Base::can;
   Base base;
-  leaf<bool> flags;
-  bool wanted;
+  leaf<std::uint8_t> flags;
+  std::uint8_t wanted;
 
   [[nodiscard]] std::size_t size() const { return base.size(); }
   void describe(operand*& out, const usage& use) const {
@@ -103,7 +103,7 @@ struct stable_partition_body {
     const auto rows = detail::as_view(r);
     const std::size_t n = rows.size();
     // `p` is asked once about each element, so that none is lost whatever it answers.
-    auto flags = detail::temporary<bool>(n);
+    auto flags = detail::temporary<std::uint8_t>(n);
     const auto answers = r | views::transform(detail::wrap<negated>(detail::function_over<view_t<R>>(p)));
     call.template run<kernels<on_cpu::map, on_gpu::map>>({n}, detail::reads(answers),
                                                          detail::writes(flags.elements(), n));
@@ -111,8 +111,8 @@ struct stable_partition_body {
     auto storage = detail::temporary<value>(n);
     const auto rest = detail::as_view(storage);
     const std::size_t behind =
-        detail::pack_kept<true>(call, flagged_view<view_t<R>>{{}, rows, flags.elements(), true}, rest);
-    detail::pack_kept<true>(call, flagged_view<view_t<R>>{{}, rows, flags.elements(), false}, rows);
+        detail::pack_kept<true>(call, flagged_view<view_t<R>>{{}, rows, flags.elements(), 1}, rest);
+    detail::pack_kept<true>(call, flagged_view<view_t<R>>{{}, rows, flags.elements(), 0}, rows);
     const auto back = rows.part(n - behind, behind);
     if constexpr (plain<value>) {
       call.template run<kernels<on_cpu::map, on_gpu::map>>({behind}, detail::reads(rest.part(0, behind)),

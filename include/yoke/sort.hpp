@@ -142,9 +142,9 @@ struct top_k_body {
   template <class Call, class In, class Before>
   static auto candidates(const Call& call, const In& in, std::size_t k, const Before& before) {
     using value = typename In::value_type;
-    constexpr std::size_t samples = 2048;
     const std::size_t n = in.size();
-    if (n >= 8 * samples && k <= n / 4) {
+    const std::size_t samples = std::min<std::size_t>(n / 32, 2048);
+    if (samples >= 32 && k <= n / 4) {
       const times stride{n / samples};
       const auto spread = views::gather(
           views::iota(0, samples) | views::transform(function<times, times, reach::anywhere>{stride, stride}),

@@ -122,8 +122,8 @@ class running_sums {
   static constexpr size_t steps = std::bit_width(lanes<T>) - 1;
 
  public:
-  HWY_INLINE explicit running_sums(T base) : base_(hn::Set(d_, base)) {
-    for (size_t s = 0; s < steps; ++s) below_[s] = lanes_from(d_, size_t{1} << s);
+  HWY_INLINE explicit running_sums(T base) : base_(hn::Set(d, base)) {
+    for (size_t s = 0; s < steps; ++s) below_[s] = lanes_from(d, size_t{1} << s);
   }
 
   HWY_INLINE T run(const T* in, const uint8_t* heads, size_t n, T* out) {
@@ -147,14 +147,14 @@ class running_sums {
     constexpr uint64_t first_lanes = ~uint64_t{0} / ((uint64_t{1} << lanes<T>)-1);
     const uint64_t starts = Restarts ? flag_bits(heads + at, Count * lanes<T>) : 0;
     vector v[Count];
-    for (size_t k = 0; k < Count; ++k) v[k] = hn::LoadU(d_, in + at + k * lanes<T>);
+    for (size_t k = 0; k < Count; ++k) v[k] = hn::LoadU(d, in + at + k * lanes<T>);
     uint64_t reach =
         ~(starts | first_lanes);  // At step s, the lanes whose run and vector reach back 2^s lanes.
 #pragma GCC unroll 4
     for (size_t s = 0; s < steps; ++s) {
 #pragma GCC unroll 4
       for (size_t k = 0; k < Count; ++k) {
-        const auto adds = mask_of(d_, reach >> (Restarts ? k * lanes<T> : 0));
+        const auto adds = mask_of(d, reach >> (Restarts ? k * lanes<T> : 0));
         v[k] = hn::IfThenElse(adds, hn::Add(v[k], hn::TableLookupLanes(v[k], below_[s])), v[k]);
       }
       reach &= reach << (size_t{1} << s);
@@ -163,7 +163,7 @@ class running_sums {
     for (size_t k = 0; k < Count; ++k) {
       if constexpr (Restarts) {
         const uint64_t own = starts >> (k * lanes<T>);
-        v[k] = hn::IfThenElse(mask_of(d_, (own - 1) & ~own), hn::Add(carry_, v[k]), v[k]);
+        v[k] = hn::IfThenElse(mask_of(d, (own - 1) & ~own), hn::Add(carry_, v[k]), v[k]);
         carry_ = hn::TableLookupLanes(v[k], last_);
       } else {
         const vector total =
@@ -171,15 +171,15 @@ class running_sums {
         v[k] = hn::Add(carry_, v[k]);
         carry_ = hn::Add(carry_, total);
       }
-      hn::StoreU(hn::Add(base_, v[k]), d_, out + at + k * lanes<T>);
+      hn::StoreU(hn::Add(base_, v[k]), d, out + at + k * lanes<T>);
     }
   }
 
-  static constexpr tag<T> d_{};
+  static constexpr tag<T> d{};
   vector base_;
-  vector carry_ = hn::Set(d_, neutral<plus>(T{}));
-  decltype(lanes_from(d_, 0)) last_ = lanes_from(d_, 0);
-  decltype(lanes_from(d_, 0)) below_[steps + 1];
+  vector carry_ = hn::Set(d, neutral<plus>(T{}));
+  decltype(lanes_from(d, 0)) last_ = lanes_from(d, 0);
+  decltype(lanes_from(d, 0)) below_[steps + 1];
 };
 
 template <class T>

@@ -50,7 +50,7 @@ class cuda_device final : public gpu_device {
   struct mailbox {
     std::size_t count;
     fault_record fault;
-    alignas(256) std::byte results[mailbox_bytes];
+    alignas(256) std::byte results[mail_slots][mail_bytes];
   };
   class launcher;
 

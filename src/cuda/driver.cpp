@@ -44,7 +44,7 @@ void check_cuda(int status) {
   throw cuda_failure(static_cast<cudaError_t>(status));
 }
 
-primary_context::primary_context(int index) {
+primary_context::primary_context(int index) : index_(index) {
   if (driver().get_id == nullptr) throw cuda_failure(cudaErrorInsufficientDriver);
   CUdevice device = 0;
   check_driver(driver().get_device(&device, index));
@@ -64,6 +64,12 @@ bool primary_context::is_active(int index) {
 primary_context::scope::scope(const primary_context& context) {
   CUcontext current = nullptr;
   driver().get_current(&current);
+  // A thread with no context gets that of its current device, as from any call of the runtime. cuFFT counts
+  // on that.
+  if (int device = 0; current == nullptr && cudaGetDevice(&device) == cudaSuccess &&
+                      device == context.index_ && cudaSetDevice(device) == cudaSuccess) {
+    current = context.context_;
+  }
   pushed_ = current != context.context_ && driver().push(context.context_) == CUDA_SUCCESS;
   auto identity = context.identity_;
   // A context that has faulted may refuse to answer; the next call then reports the fault.

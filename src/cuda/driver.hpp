@@ -44,6 +44,7 @@ class primary_context {
   };
 
  private:
+  int index_;
   CUcontext context_ = nullptr;
   unsigned long long identity_ = 0;  // NOLINT(google-runtime-int): the driver's type
 };

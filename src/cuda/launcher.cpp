@@ -31,7 +31,7 @@ cuda_device::launcher::launcher(cuda_device& device, const gpu_call& call)
     shares_memory_ |= !work_.operands[k].where.on_gpu;
     if (call.bindings[k] == binding::streamed) add_streamed(k);
     if (call.bindings[k] != binding::mailed) continue;
-    void* const slot = device.mailbox_->results + mailed_count_ * (mailbox_bytes / mailed_.size());
+    void* const slot = device.mailbox_->results[mailed_count_];
     mailed_[mailed_count_++] = {std::exchange(call.pointers[k], slot), slot, work_.operands[k].bytes()};
   }
 }
@@ -41,8 +41,10 @@ void cuda_device::launcher::add_streamed(std::size_t k) {
   const operand& each = work_.operands[k];
   auto* const host = static_cast<std::byte*>(call_.pointers[k]);
   auto found = std::find_if(arrays_.begin(), arrays_.end(), [&](const streamed_array& array) {
-    return array.host == host && array.element == each.type->size && array.use.extent == each.use.extent &&
-           array.use.per_index == each.use.per_index && array.use.halo == each.use.halo;
+    return array.host == host && array.element == each.type->size &&
+           array.use.per_index == each.use.per_index && array.use.halo == each.use.halo &&
+           (array.use.mode == access::append) == (each.use.mode == access::append) &&
+           array.use.extent == each.use.extent;
   });
   if (found == arrays_.end())
     found = arrays_.insert(found, {.host = host, .element = each.type->size, .use = each.use});
@@ -128,7 +130,8 @@ std::size_t cuda_device::launcher::run() {
     throw;
   }
   if (shares_memory_) device_.order(part_.stream, own_stream());
-  for (cached_block* block : {&device_.scratch_, &device_.zeros_}) block->shrink(most_kept_bytes);
+  for (cached_block* block : {&device_.scratch_, &device_.zeros_, &device_.tags_})
+    block->shrink(most_kept_bytes);
   if (!call_.waits) return 0;
   device_.finish(part_.stream);
   for (const mailed_result& result : std::span(mailed_).first(mailed_count_))

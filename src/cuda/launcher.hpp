@@ -37,7 +37,7 @@ class cuda_device::launcher {
   pipeline pipeline_;
   std::vector<streamed_array> arrays_;
   std::vector<std::pair<std::size_t, std::size_t>> array_of_;  ///< (operand, array)
-  std::array<mailed_result, 4> mailed_;
+  std::array<mailed_result, mail_slots> mailed_;
   std::size_t mailed_count_ = 0;
   bool shares_memory_ = false;  ///< It uses memory whose reuse is ordered on Yoke's own stream.
 };

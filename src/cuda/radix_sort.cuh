@@ -18,10 +18,15 @@ struct canonical_digits {
   using TraitsT = yoke_private::cub::Traits<T>;
   using UnsignedBits = typename TraitsT::UnsignedBits;
 
+  // NOLINTNEXTLINE(readability-identifier-naming): CUB's name
   static __host__ __device__ __forceinline__ UnsignedBits ProcessFloatMinusZero(UnsignedBits key) {
-    constexpr UnsignedBits zero = UnsignedBits{1} << (8 * sizeof(T) - 1);
+    // This runs several times a key in each pass. Positive keys step down by one, so that the zeros meet;
+    // negative NaNs wrap to the top, where all are clamped; and the clamp is raised to all ones, which CUB
+    // pads with.
     constexpr UnsignedBits least = (UnsignedBits{1} << (sizeof(T) == 4 ? 23 : 52)) - 1;  // Minus infinity.
-    return key - least > ~least - least ? ~UnsignedBits{0} : key == zero - 1 ? zero : key;
+    constexpr UnsignedBits nan = ~least - least;
+    const UnsignedBits moved = key - (key >> (8 * sizeof(T) - 1)) - least;
+    return (moved < nan ? moved : nan) + ~nan;
   }
 };
 
@@ -64,16 +69,18 @@ void radix_sort_with(piece& part, const sort_rows& rows, Count n) {
 
 template <class Key>
 void radix_sort(piece& part, const sort_rows& rows) {
+  const std::uint64_t count = part.total;
+  if (rows.payload.element == 0) return radix_sort_with<Key, yoke_private::cub::NullType>(part, rows, count);
   const auto counted_in = [&](auto n) {
-    if (rows.payload.element == 0) return radix_sort_with<Key, yoke_private::cub::NullType>(part, rows, n);
     if (rows.payload.element == 4) return radix_sort_with<Key, std::uint32_t>(part, rows, n);
     radix_sort_with<Key, std::uint64_t>(part, rows, n);
   };
-  // 32-bit offsets are faster; the rarer narrow keys do without, to save compiling.
+  // Pairs sort faster with 32-bit offsets, though keys alone do not. The rarer narrow keys go without, to
+  // save compiling.
   if constexpr (sizeof(Key) >= 4) {
-    if (part.total <= highest<std::int32_t>) return counted_in(static_cast<std::uint32_t>(part.total));
+    if (count <= highest<std::int32_t>) return counted_in(static_cast<std::uint32_t>(count));
   }
-  counted_in(std::uint64_t{part.total});
+  counted_in(count);
 }
 
 }  // namespace yoke::detail

@@ -1,7 +1,6 @@
 // Any sort of numbers, from the few that are compiled.
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
 
 #include "cuda/sort.cuh"
 #include "yoke/cuda/elementwise.cuh"
@@ -26,9 +25,7 @@ struct permuted {
 };
 
 void sort_directly(piece& part, const sort_rows& rows, const number_order& order) {
-  if (part.total <=
-      (std::getenv("TUNE_MERGE") ? std::strtoul(std::getenv("TUNE_MERGE"), nullptr, 10) : most_merged))
-    return merge_by_rank(part, rows, order);
+  if (part.total <= most_merged) return merge_by_rank(part, rows, order);
   with_number(order.type, [&]<class Key>(Key /*zero*/) {
     // Flipping bits before and after turns the orders that are not compiled into ones that are.
     using bits = unsigned_of_size<sizeof(Key)>;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
-#include <cstdlib>
 #include <utility>
 
 #include "cpu/threads.hpp"
@@ -15,9 +14,10 @@ namespace yoke::detail {
 namespace {
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20;
-std::size_t tune(const char* name, std::size_t otherwise) {
-  const char* v = std::getenv(name);
-  return v ? std::strtoul(v, nullptr, 10) : otherwise;
+
+/// It goes in the one piece that there then is.
+bool is_whole(const streamed_array& array) {
+  return array.use.per_index == 0 && array.use.mode != access::append;
 }
 
 std::size_t bytes_per_index(const streamed_array& array) {
@@ -27,7 +27,7 @@ std::size_t bytes_per_index(const streamed_array& array) {
 /// Enough pieces to overlap, each long enough to hide its launches and to fill the GPU.
 std::size_t piece_bytes(std::size_t per_index, std::size_t n, std::size_t cap) {
   constexpr std::size_t filling_indices = std::size_t{1} << 17;
-  const std::size_t overlapping = std::clamp(per_index * n / 8, mebibyte, tune("TUNE_PIECE", 8) * mebibyte);
+  const std::size_t overlapping = std::clamp(per_index * n / 6, 2 * mebibyte, 32 * mebibyte);
   return std::min({std::max(overlapping, per_index * filling_indices), 64 * mebibyte, cap / 12});
 }
 
@@ -76,6 +76,7 @@ class staging::pass {
   /// The bytes of an array that piece `p` has.
   [[nodiscard]] interval bytes(const streamed_array& array, std::size_t p) const {
     const usage& use = array.use;
+    if (is_whole(array)) return {0, use.extent * array.element};
     const std::size_t first = indices(p).begin * use.per_index;
     const interval elements =
         use.mode == access::append
@@ -98,7 +99,9 @@ class staging::pass {
     for (const streamed_array& array : work_.arrays) {
       const interval part = bytes(array, p);
       if (!array.goes_in || part.empty()) continue;
-      copy_bytes(pinned(array, p), array.host + part.begin, part.size(), tune("TUNE_NT_IN", 0) != 0);
+      // Small slots measured faster with stores that bypass the cache, and large ones without.
+      const bool bypass = pieces_ > 1 && buffers_.slot_bytes_ < 16 * mebibyte;
+      copy_bytes(pinned(array, p), array.host + part.begin, part.size(), bypass);
       check_cuda(
           cudaMemcpyAsync(on_gpu(array, p), pinned(array, p), part.size(), cudaMemcpyHostToDevice, up_));
       totals.uploaded += part.size();
@@ -128,7 +131,7 @@ class staging::pass {
     check_cuda(pieces_ > 1 ? cudaEventSynchronize(events(p).downloaded) : cudaStreamSynchronize(down_));
     for (const streamed_array& array : work_.arrays) {
       const interval part = bytes(array, p);
-      const bool too_large_to_cache = array.use.extent * array.element > tune("TUNE_NT_OUT", 32) * mebibyte;
+      const bool too_large_to_cache = array.use.extent * array.element > 32 * mebibyte;
       if (array.comes_out)
         copy_bytes(array.host + part.begin, pinned(array, p), part.size(), too_large_to_cache);
     }
@@ -156,15 +159,19 @@ staging::staging(memory_pool& pool) : pool_(pool), on_gpu_(pool, false) {
 void staging::reserve(pipeline& work, std::size_t grain) {
   std::size_t per_index = 0;
   for (const streamed_array& array : work.arrays) per_index += bytes_per_index(array);
-  const std::size_t fitting = piece_bytes(per_index, work.n, pool_.cap()) / per_index / grain * grain;
-  work.length = std::min(std::max(fitting, grain), round_up(std::max<std::size_t>(work.n, 1), grain));
+  work.length = std::max<std::size_t>(work.n, 1);
+  if (grain != 0 && std::none_of(work.arrays.begin(), work.arrays.end(), is_whole)) {
+    const std::size_t fitting = piece_bytes(per_index, work.n, pool_.cap()) / per_index / grain * grain;
+    work.length = std::min(work.length, std::max(fitting, grain));
+  }
   slot_bytes_ = 0;
   bool passes_through = false;
   for (streamed_array& array : work.arrays) {
     array.offset = slot_bytes_;
-    const std::size_t most =
-        work.length * bytes_per_index(array) + 2 * std::min(array.use.halo, array.use.extent) * array.element;
-    slot_bytes_ += round_up(std::min(most, array.use.extent * array.element + work.length * array.element),
+    const usage& use = array.use;
+    const std::size_t touched =
+        work.length * std::max<std::size_t>(use.per_index, 1) + 2 * std::min(use.halo, use.extent);
+    slot_bytes_ += round_up((is_whole(array) ? use.extent : std::min(touched, use.extent)) * array.element,
                             arena::alignment);
     passes_through |= array.resident == nullptr;
   }
@@ -189,7 +196,8 @@ void staging::ensure_pinned(std::size_t bytes) {
   check_cuda(cudaFreeHost(std::exchange(pinned_, nullptr)));
   pinned_bytes_ = 0;
   // Pinning is slow, so it grows in large steps.
-  const std::size_t size = std::max(std::bit_ceil(bytes), 4 * mebibyte);
+  constexpr std::size_t step = slots * (mebibyte + 4096);  // With room for halos and alignment.
+  const std::size_t size = step * std::bit_ceil(divide_up(bytes, step));
   check_cuda(cudaMallocHost(reinterpret_cast<void**>(&pinned_), size));
   pinned_bytes_ = size;
 }

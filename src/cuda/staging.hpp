@@ -38,8 +38,8 @@ class staging {
  public:
   explicit staging(memory_pool& pool);
 
-  /// Chooses the pieces, which start on multiples of `grain`, and gets the buffers. Throws `gpu_refusal` if
-  /// it cannot.
+  /// Chooses the pieces, which start on multiples of `grain` (0 for one piece), and gets the buffers. Throws
+  /// `gpu_refusal` if it cannot.
   void reserve(pipeline& work, std::size_t grain);
   /// Returns when all is back in host memory.
   void run(const pipeline& work);

@@ -13,7 +13,7 @@ namespace yoke::detail {
 namespace {
 
 std::size_t run_planned_on_cpu(const job& work, const demand& asked, const choice& plan) {
-  constexpr double worth_balancing = 30e-6;
+  constexpr double worth_balancing = 100e-6;
   constexpr double heavy_index = 20e-6;
   const settings& wanted = current_settings();
   // A function of unknown cost may be heavy however few its indices are.
@@ -70,6 +70,21 @@ int gpu_with_data(const job& work) {
   return work.device_pointers && gpu_count() != 0 ? current_gpu() : host_place;
 }
 
+/// The GPU in whose memory the user keeps all of the job's data, if the default policy may use it; else
+/// `host_place`. Any other device would have to copy the data there and back, so there is nothing to plan.
+int gpu_with_all_data(const job& work) {
+  if (work.where.where != policy::kind::fastest || work.on_gpu == nullptr) return host_place;
+  int place = host_place;
+  for (const operand& each : work.operands) {
+    if (in_host_memory(each) && binding_of(work, each) == binding::mailed) continue;
+    if (each.home == host_place || (place != host_place && each.home != place)) return host_place;
+    place = each.home;
+  }
+  return place != host_place && std::count(default_gpus().begin(), default_gpus().end(), place) != 0
+             ? place
+             : host_place;
+}
+
 /// Whether the job may not be passed on to the CPU.
 bool needs_gpu(const job& work) {
   if (work.where.where == policy::kind::gpu) return true;
@@ -89,11 +104,11 @@ std::size_t execute(const job& work) {
   const bool forced = !exiting() && needs_gpu(work);
   if (forced && work.on_gpu == nullptr) fail(work.why_not_gpu);
   if (current_settings().check) compare_devices(work);
-  if (!forced) return run_planned(work);
+  const int place = forced ? forced_gpu(work.where, gpu_with_data(work)) : gpu_with_all_data(work);
   try {
-    return run_on_gpu(work, forced_gpu(work.where, gpu_with_data(work)), false).appended;
+    if (place != host_place) return run_on_gpu(work, place, false).appended;
   } catch (const gpu_refusal& refusal) {
-    if (!refusal.outside_main) throw;
+    if (forced && !refusal.outside_main) throw;
   }
   return run_planned(work);
 }

@@ -102,12 +102,14 @@ void offers::add(int place) {
   for (const operand& each : work_.operands) {
     if (each.where.owner != nullptr || each.bytes() == 0) continue;
     const int home = each.home;
-    if (home == place || (home == host_place && is_mailed(work_, each))) continue;
+    if (home == place) continue;
+    const binding how = home == host_place ? binding_of(work_, each) : binding::resident;
+    if (how == binding::mailed) continue;
     const double in = each.needs_contents() ? static_cast<double>(each.bytes()) : 0;
     const double out =
         each.written() ? static_cast<double>(each.bytes()) / (each.use.mode == access::append ? 2 : 1) : 0;
     made.staged = made.is_gpu;
-    if (home == host_place && streams(work_, each)) {
+    if (how == binding::streamed) {
       streamed_up += in;
       streamed_down += out;
       continue;

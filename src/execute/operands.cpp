@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "yoke/cuda/piece.hpp"
+
 namespace yoke::detail {
 namespace {
 
@@ -14,6 +16,26 @@ bool may_share(const operand& a, const operand& b) {
 }
 
 }  // namespace
+
+binding binding_of(const job& work, const operand& each) {
+  if (work.size.grain != 0 && (each.use.per_index != 0 || each.use.mode == access::append))
+    return binding::streamed;
+  std::size_t host_bytes = 0;
+  std::size_t outputs = 0;
+  bool shared = false;
+  for (const operand& other : work.operands) {
+    if (!in_host_memory(other)) continue;
+    host_bytes += other.bytes();
+    outputs += other.written() ? 1 : 0;
+    shared |= &other != &each && other.where.at == each.where.at && (other.written() || each.written());
+  }
+  if (shared) return binding::resident;
+  if (each.use.mode == access::overwrite && each.bytes() <= mail_bytes && outputs <= mail_slots)
+    return binding::mailed;
+  // All in one piece, a small call waits once rather than for each array.
+  constexpr std::size_t one_piece = std::size_t{2} << 20;
+  return host_bytes <= one_piece && work.size.n <= piece::max_length ? binding::streamed : binding::resident;
+}
 
 void check_overlap(std::span<const operand> operands) {
   for (std::size_t k = 1; k < operands.size(); ++k) {
@@ -44,7 +66,6 @@ bool ready_on_host(std::span<const operand> operands, void** pointers) {
 }
 
 placed_operands::placed_operands(const job& work, int place) : operands_(work.operands), place_(place) {
-  std::size_t mailed = 0;
   for (std::size_t k = 0; k < operands_.size(); ++k) {
     const operand& each = operands_[k];
     bindings_[k] = binding::resident;
@@ -53,13 +74,8 @@ placed_operands::placed_operands(const job& work, int place) : operands_(work.op
     if (each.where.owner == nullptr && each.bytes() != 0) {
       const int home = each.home;
       if (home == place) continue;
-      if (home == host_place && streams(work, each)) {
-        bindings_[k] = binding::streamed;
-      } else if (home == host_place && is_mailed(work, each) && !shares_start(k) && ++mailed <= 4) {
-        bindings_[k] = binding::mailed;
-      } else {
-        buffers_[k] = stand_in(k, home);
-      }
+      if (home == host_place) bindings_[k] = binding_of(work, each);
+      if (bindings_[k] == binding::resident) buffers_[k] = stand_in(k, home);
     }
     if (buffers_[k] != nullptr) pointers_[k] = buffers_[k]->reserve(place) + bytes_in_buffer(k, 0).begin;
   }
@@ -90,21 +106,10 @@ void placed_operands::commit(std::size_t appended) {
   }
 }
 
-bool placed_operands::same_start(std::size_t j, std::size_t k) const {
-  return operands_[j].where.owner == nullptr && operands_[j].where.at == operands_[k].where.at;
-}
-
-bool placed_operands::shares_start(std::size_t k) const {
-  for (std::size_t j = 0; j < operands_.size(); ++j) {
-    if (j != k && same_start(j, k)) return true;
-  }
-  return false;
-}
-
 buffer* placed_operands::stand_in(std::size_t k, int home) {
   std::size_t bytes = 0;
   for (std::size_t j = 0; j < operands_.size(); ++j) {
-    if (!same_start(j, k)) continue;
+    if (operands_[j].where.owner != nullptr || operands_[j].where.at != operands_[k].where.at) continue;
     if (j < k && buffers_[j] != nullptr) return buffers_[j];
     bytes = std::max(bytes, operands_[j].bytes());
   }

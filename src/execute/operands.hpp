@@ -20,15 +20,13 @@ inline std::byte* memory_of(const operand& each) {
   return reinterpret_cast<std::byte*>(each.where.at);  // NOLINT(performance-no-int-to-ptr): it was a pointer
 }
 
-/// Whether a host operand passes through a GPU in pieces, rather than going there whole.
-inline bool streams(const job& work, const operand& each) {
-  return work.size.grain != 0 && (each.use.per_index != 0 || each.use.mode == access::append);
+/// Whether an operand is in the user's host memory.
+inline bool in_host_memory(const operand& each) {
+  return each.where.owner == nullptr && !each.where.on_gpu && each.bytes() != 0;
 }
 
-/// Whether a host operand is a result small enough for a kernel to write straight to the host.
-inline bool is_mailed(const job& work, const operand& each) {
-  return each.use.mode == access::overwrite && !streams(work, each) && each.bytes() <= mailbox_bytes / 4;
-}
+/// How a GPU gets at an operand in host memory: `resident` if it is copied there whole, before the call.
+binding binding_of(const job& work, const operand& each);
 
 class placed_operands {
  public:
@@ -48,8 +46,6 @@ class placed_operands {
   void withdraw() { settled_ = true; }
 
  private:
-  [[nodiscard]] bool same_start(std::size_t j, std::size_t k) const;
-  [[nodiscard]] bool shares_start(std::size_t k) const;
   /// The buffer that stands for operand `k`, which is the user's memory in another place.
   buffer* stand_in(std::size_t k, int home);
   [[nodiscard]] interval bytes_in_buffer(std::size_t k, std::size_t elements) const;

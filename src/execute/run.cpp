@@ -20,12 +20,6 @@ class stopwatch {
   clock::time_point start_ = clock::now();
 };
 
-bool uses_host_memory(const job& work) {
-  return std::any_of(work.operands.begin(), work.operands.end(), [](const operand& each) {
-    return each.where.owner == nullptr && !each.where.on_gpu && each.bytes() != 0;
-  });
-}
-
 }  // namespace
 
 outcome run_on_cpu(const job& work, team& workers) {
@@ -38,7 +32,8 @@ outcome run_on_cpu(const job& work, team& workers) {
 }
 
 bool waits_for_gpu(const job& work) {
-  if (work.size.returns || current_settings().check || uses_host_memory(work)) return true;
+  if (work.size.returns || current_settings().check) return true;
+  if (std::any_of(work.operands.begin(), work.operands.end(), in_host_memory)) return true;
   if (work.where.has_stream) return false;
   return work.device_pointers || std::any_of(work.operands.begin(), work.operands.end(),
                                              [](const operand& each) { return each.where.on_gpu; });

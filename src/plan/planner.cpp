@@ -219,7 +219,7 @@ void learn(site& where, std::size_t size, route how, double seconds) {
 
 void allow_shortcut(site& where, std::size_t size, route taken) {
   // Beyond this, planning is too small a part of a call to matter.
-  constexpr double longest = 30e-6;
+  constexpr double longest = 60e-6;
   const std::size_t units = std::max<std::size_t>(size, 1);
   history& past = history::of(where);
   const std::scoped_lock lock(past.mutex);

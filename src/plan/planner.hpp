@@ -52,7 +52,7 @@ struct choice {
 };
 
 /// Picks among `offers`, of which there is at least one.
-choice choose(site& where, const demand& asked, std::span<offer> offers);
+choice choose(site& where, const demand& given, std::span<offer> offers);
 
 /// Notes what a call of `size` took.
 void learn(site& where, std::size_t size, route how, double seconds);

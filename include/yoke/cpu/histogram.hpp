@@ -29,7 +29,7 @@ struct histogram {
     }
     // Neighbours go to different tables, so that equal ones do not wait for each other. Each has a bin for
     // outsiders.
-    const std::size_t stride = size <= few_bins && n / threads >= 16 * size ? size + 1 : 0;
+    const std::size_t stride = size <= few_bins && n / threads >= 64 * size ? size + 1 : 0;
     const std::size_t row = (tables - 1) * stride + size + 1;
     const scratch<Count> own(row, crew->threads);
     const scratch<bool> started(1, crew->threads);

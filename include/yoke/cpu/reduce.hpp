@@ -12,6 +12,7 @@
 #include "yoke/cpu/output.hpp"
 #include "yoke/cpu/scratch.hpp"
 #include "yoke/detail/fold.hpp"
+#include "yoke/detail/order.hpp"
 
 namespace yoke::detail::on_cpu {
 
@@ -38,15 +39,14 @@ template <class A, class Crew, class Op, class Fold>
 std::optional<A> fold_ranges(Crew crew, std::size_t n, const Op& op, const Fold& fold) {
   const std::size_t length = crew->range_length(n, crew.grain());
   if (length >= n) return fold(0, n);
-  const std::size_t ranges = divide_up(n, length);
-  std::vector<std::optional<A>> partial(ranges);
+  std::vector<std::optional<A>> partial(divide_up(n, length));
   crew->for_ranges_of(length, n, [&](std::size_t begin, std::size_t end, int /*worker*/) {
     partial[begin / length] = fold(begin, end);
   });
   std::optional<A> total;
-  for (std::size_t k = 0; k < ranges; ++k) {
-    if (!partial[k]) continue;
-    total = total ? static_cast<A>(op(std::move(*total), std::move(*partial[k]))) : std::move(*partial[k]);
+  for (std::optional<A>& next : partial) {
+    if (!next) continue;
+    total = total ? static_cast<A>(op(std::move(*total), std::move(*next))) : std::move(*next);
   }
   return total;
 }
@@ -86,6 +86,38 @@ A ordered_sum(Crew crew, std::size_t n, const In& in) {
   return on_cpu::sum_levels(sums.row(), tiles);
 }
 
+/// The first of [begin, end) in a stable sort, unless all are NaNs. Finds each block's best rank with
+/// vectors, and looks for its index only in the block that wins.
+template <class T, bool Descending, class Crew, class In>
+std::optional<ranked<T>> first_in_order(Crew crew, const In& in, std::size_t begin, std::size_t end) {
+  using rank = unsigned_of_size<sizeof(T)>;
+  constexpr std::size_t block = 1024;
+  alignas(64) T buffers[2][block];
+  int spare = 0;
+  const T* winner = nullptr;
+  std::size_t winner_at = 0;
+  rank best = highest<rank>;
+  for (std::size_t at = begin; at < end; at += block) {
+    const std::size_t length = std::min(block, end - at);
+    const T* values = on_cpu::as_array(crew, in, at, at + length, +buffers[spare]);
+    const rank least =
+        crew.fold(0, length, highest<rank>, [values](rank low, std::size_t j) YOKE_DETAIL_FLAT {
+          const rank r = detail::stable_rank(values[j], Descending);
+          return r < low ? r : low;
+        });
+    if (least < best || (winner == nullptr && std::is_integral_v<T>)) {
+      best = least;
+      winner = values;
+      winner_at = at;
+      spare = 1 - spare;
+    }
+  }
+  if (winner == nullptr) return std::nullopt;
+  std::size_t j = 0;
+  while (detail::stable_rank(winner[j], Descending) != best) ++j;
+  return ranked<T>{winner[j], winner_at + j};
+}
+
 /// `out[0] = init op in[0] op in[1] ...`
 struct reduce {
   template <class Crew, class In, class Op, class A, class Out>
@@ -101,6 +133,11 @@ struct reduce {
           detail::visit(in, i, assign_to<A>{value});
           return static_cast<A>(Op{}(sum, value));
         });
+      });
+    } else if constexpr (lane_operator<Op, A> && !sparse<In>) {
+      total = on_cpu::fold_ranges<A>(crew, n, op, [&](std::size_t begin, std::size_t end) {
+        const auto best = on_cpu::first_in_order<A, std::is_same_v<Op, maximum>>(crew, in, begin, end);
+        return best ? std::optional<A>(best->value) : std::nullopt;
       });
     } else {
       total = on_cpu::fold_ranges<A>(crew, n, op, [&](std::size_t begin, std::size_t end) {

@@ -89,7 +89,7 @@ struct scan {
         const A& last = local[end - begin - 1];
         carry = before && first_run == end - begin ? detail::combine<A>(op, *before, last) : last;
       });
-      write_piece(crew, {local, heads, begin, begin + first_run, end}, before, op, init, out);
+      write_piece(crew, {local, heads, begin, begin + first_run, end}, std::move(before), op, init, out);
     };
     crew->for_ranges_of(length, n, scan_piece, team::order::in_turn);
   }
@@ -104,12 +104,11 @@ struct scan {
   };
 
   template <class Crew, class Op, class Init, class Out>
-  static void write_piece(Crew crew, const scanned& part, const std::optional<A>& carry, const Op& op,
+  static void write_piece(Crew crew, const scanned& part, std::optional<A> before, const Op& op,
                           const Init& init, const Out& out) {
     constexpr std::size_t lag = present<Init> ? 1 : 0;
-    std::optional<A> before = carry;
     if constexpr (present<Init>) {
-      before = carry ? detail::combine<A>(op, init, *carry) : init;
+      before = before ? detail::combine<A>(op, init, *before) : init;
       detail::store(out, part.begin, *before);
     }
     std::size_t rest = part.begin;

@@ -52,7 +52,8 @@ struct extreme {
     const auto best =
         on_cpu::fold_ranges<ranked<T>>(crew, n, better, [&](std::size_t begin, std::size_t end) {
           if constexpr (number<T> && !sparse<In> && one_of<Less, detail::less, greater>) {
-            return of_numbers < Largest == std::is_same_v < Less, detail::less >> (crew, in, begin, end);
+            constexpr bool descending = Largest == std::is_same_v<Less, detail::less>;
+            return on_cpu::first_in_order<T, descending>(crew, in, begin, end);
           } else {
             std::optional<ranked<T>> so_far;
             for (std::size_t i = begin; i < end; ++i) {
@@ -64,38 +65,6 @@ struct extreme {
           }
         });
     *out = best ? best->index : n;
-  }
-
- private:
-  /// Finds each block's best rank with vectors, and looks for its index only in the block that wins.
-  template <bool Descending, class Crew, class In>
-  static std::optional<ranked<T>> of_numbers(Crew crew, const In& in, std::size_t begin, std::size_t end) {
-    using rank = unsigned_of_size<sizeof(T)>;
-    constexpr std::size_t block = 1024;
-    alignas(64) T buffers[2][block];
-    int spare = 0;
-    const T* winner = nullptr;
-    std::size_t winner_at = 0;
-    rank best = highest<rank>;
-    for (std::size_t at = begin; at < end; at += block) {
-      const std::size_t length = std::min(block, end - at);
-      const T* values = on_cpu::as_array(crew, in, at, at + length, +buffers[spare]);
-      const rank least =
-          crew.fold(0, length, highest<rank>, [values](rank low, std::size_t j) YOKE_DETAIL_FLAT {
-            const rank r = detail::stable_rank(values[j], Descending);
-            return r < low ? r : low;
-          });
-      if (least < best || (winner == nullptr && std::is_integral_v<T>)) {
-        best = least;
-        winner = values;
-        winner_at = at;
-        spare = 1 - spare;
-      }
-    }
-    if (winner == nullptr) return std::nullopt;
-    std::size_t j = 0;
-    while (detail::stable_rank(winner[j], Descending) != best) ++j;
-    return ranked<T>{winner[j], winner_at + j};
   }
 };
 

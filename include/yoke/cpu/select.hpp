@@ -17,6 +17,8 @@ template <class In>
 inline constexpr bool filters_dense = false;
 template <class Base, class P>
 inline constexpr bool filters_dense<filter_cursor<Base, P>> = !sparse<Base>;
+template <class Base>
+inline constexpr bool filters_dense<flagged_cursor<Base>> = true;
 
 /// Packs `from[j]` where `flags[j]` is 1.
 template <class T>
@@ -87,9 +89,8 @@ struct select {
                              std::uint8_t* flags) {
     if constexpr (filters_dense<In>) {
       const T* values = on_cpu::as_array(crew, in.base, at, at + length, buffer);
-      crew.loop(0, length, [values, flags, p = in.p](std::size_t j) YOKE_DETAIL_FLAT {
-        flags[j] = detail::call_with(p, values[j]) ? 1 : 0;
-      });
+      crew.loop(0, length,
+                [=](std::size_t j) YOKE_DETAIL_FLAT { flags[j] = in.keeps(at + j, values[j]) ? 1 : 0; });
       return values;
     } else {
       crew.loop(0, length, [=](std::size_t j) YOKE_DETAIL_FLAT {

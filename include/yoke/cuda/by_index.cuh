@@ -89,8 +89,11 @@ struct by_index : kernel {
   static void run(piece& part, const F& f, const Array&... arrays) {
     grid_shape grid{divide_up(part.length(), block_size)};
     const auto launch_with = [&](const block_array<Array>&... placed) {
-      if ((is_combined<Array> || ...))
-        grid.blocks = std::min(grid.blocks, blocks_that_merge(part, grid.shared_bytes));
+      // Each block that combines ends by merging its copies. Only if those are tiny are many waves of blocks
+      // cheap.
+      const std::size_t most =
+          static_cast<std::size_t>(part.multiprocessors) * (grid.shared_bytes <= 64 ? 16 : 8);
+      if ((is_combined<Array> || ...)) grid.blocks = std::min(grid.blocks, most);
       on_gpu::launch(part, by_index_kernel<F, Array...>, grid, part.begin, part.end, f, placed...);
     };
     launch_with(block_array<Array>(arrays, grid.shared_bytes)...);

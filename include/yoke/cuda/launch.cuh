@@ -49,10 +49,13 @@ void launch(const piece& part, void (*code)(Parameter...), grid_shape grid,
   }
 }
 
-/// The most blocks for a kernel in which each merges `bytes` of its own into one result. Where that is cheap,
-/// there are several waves of them, so that a part-filled last wave matters little.
-inline std::size_t blocks_that_merge(const piece& part, std::size_t bytes) {
-  return static_cast<std::size_t>(part.multiprocessors) * (bytes <= 2048 ? 24 : 6);
+/// A launch bound of up to 1,536 resident threads, which GPUs before sm_80 have no room for.
+__host__ __device__ constexpr unsigned if_roomy([[maybe_unused]] unsigned blocks) {
+#if __CUDA_ARCH__ >= 800
+  return blocks;
+#else
+  return 1;
+#endif
 }
 
 /// The top half of a word of `piece::tags`.
@@ -105,7 +108,8 @@ __device__ __forceinline__ T from_below(const T& x, unsigned by) {
 }
 template <class T>
 __device__ __forceinline__ T from_lane(const T& x, unsigned lane) {
-  return on_gpu::shuffled(x, [lane](std::uint32_t word) { return __shfl_sync(whole_warp, word, lane); });
+  return on_gpu::shuffled(
+      x, [lane](std::uint32_t word) { return __shfl_sync(whole_warp, word, static_cast<int>(lane)); });
 }
 
 /// `Count` elements of shared memory, with no constructor run. `Name` tells two arrays of one type apart.

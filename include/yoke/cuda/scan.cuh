@@ -31,13 +31,18 @@ struct join_stretches {
   }
 };
 
+template <class Cursor>
+inline constexpr bool only_loads = std::is_pointer_v<Cursor> || !present<Cursor>;
+
 template <class A, class Values>
 struct scan_tile {
   using element = A;
   static constexpr unsigned threads = tile_threads<A>;
-  // Odd, so that threads walking their own elements in shared memory use different banks.
+  // Large tiles look back less often; but a view's functions are compiled once for each item. Odd, so that
+  // threads walking their own elements in shared memory use different banks.
   static constexpr unsigned items =
-      (std::clamp<unsigned>(YOKE_TUNE_SCAN / sizeof(A), 1, std::is_pointer_v<Values> ? 31 : 15) - 1) | 1;
+      (std::clamp<unsigned>((sizeof(A) <= 4 ? 124 : 136) / sizeof(A), 1, only_loads<Values> ? 31 : 15) - 1) |
+      1;
   static constexpr unsigned size = threads * items;
 };
 
@@ -51,140 +56,157 @@ struct scan_span {
   stretch<A>* carry_out;
 };
 
-/// The stretch of all elements before this thread's, given its own.
+/// The stretch of all elements before this warp's, given those up to and including each thread's.
 template <unsigned Threads, class A, class Join>
-__device__ __forceinline__ stretch<A> scan_threads(stretch<A> own, const Join& join, const scan_span<A>& span,
-                                                   const look_back<stretch<A>>& tiles) {
+__device__ __forceinline__ stretch<A> scan_warps(const stretch<A>& through_thread, const Join& join,
+                                                 const scan_span<A>& span,
+                                                 const look_back<stretch<A>>& tiles) {
   constexpr unsigned warps = Threads / warp_size;
-#pragma unroll
-  for (unsigned by = 1; by < warp_size; by *= 2) {
-    const stretch<A> earlier = on_gpu::from_below(own, by);
-    if (lane_index() >= by) own = join(earlier, own);
-  }
   stretch<A>* const before_warp = shared_array<stretch<A>, warps>();
-  if (lane_index() == warp_size - 1) before_warp[warp_index()] = own;
-  __syncthreads();
-  if (warp_index() == 0) {
-    stretch<A> tile;
-    stretch<A> before_lane;
-#pragma unroll 1
-    for (unsigned w = 0; w < warps; ++w) {
-      if (w == lane_index()) before_lane = tile;
-      tile = join(tile, before_warp[w]);
-    }
-    stretch<A> first;
-    if (blockIdx.x == 0 && span.carry_in != nullptr) first = *span.carry_in;
-    first.runs_and_open &= 1;
-    const stretch<A> before = tiles.prefix(first, tile, join);
-    __syncwarp();
-    if (lane_index() < warps) before_warp[lane_index()] = join(before, before_lane);
-    if (lane_index() == 0 && blockIdx.x == gridDim.x - 1) *span.carry_out = join(before, tile);
-  }
-  __syncthreads();
-  const stretch<A> earlier = on_gpu::from_below(own, 1);
-  return lane_index() == 0 ? before_warp[warp_index()] : join(before_warp[warp_index()], earlier);
+  if (lane_index() == warp_size - 1) before_warp[warp_index()] = through_thread;
+  stretch<A> first;
+  if (blockIdx.x == 0 && span.carry_in != nullptr) first = *span.carry_in;
+  first.runs_and_open &= 1;
+  const stretch<A> through = tiles.template scan<warps>(before_warp, first, join);
+  if (threadIdx.x == 0 && blockIdx.x == gridDim.x - 1) *span.carry_out = through;
+  return before_warp[warp_index()];
 }
 
-// A warp loads its elements in rows, and turns them through shared memory so that each thread walks
-// consecutive ones. An element looks at the key after it, not the one before, which an in-place call may have
-// overwritten.
+/// One thread's consecutive elements of a tile. A warp loads its elements in rows, and turns them through
+/// shared memory.
+template <class Tile>
+struct thread_elements {
+  using A = typename Tile::element;
+  static constexpr unsigned items = Tile::items;
+
+  std::size_t first;  ///< The index of the warp's first element,
+  unsigned count;     ///< how many it has,
+  A* turned;          ///< and its shared memory.
+  unsigned owned;
+  unsigned ends = 0;  ///< Bit k: element k ends a run.
+  raw<A> held[items];
+
+  __device__ __forceinline__ explicit thread_elements(const scan_span<A>& span)
+      : first(span.begin + std::size_t{blockIdx.x} * Tile::size + warp_index() * warp_size * items),
+        count(first < span.end ? min(static_cast<unsigned>(span.end - first), warp_size * items) : 0),
+        turned(shared_array<A, Tile::size>() + warp_index() * warp_size * items),
+        owned(count > lane_index() * items ? min(count - lane_index() * items, items) : 0) {}
+
+  [[nodiscard]] __device__ bool ends_run(unsigned k) const { return (ends >> k & 1) != 0; }
+
+  /// An element looks at the key after it, not the one before, which an in-place call may have overwritten.
+  template <class Keys, class Equal, class Values>
+  __device__ __forceinline__ void load(const Keys& keys, const Equal& equal, const Values& values,
+                                       std::size_t total) {
+    const unsigned lane = lane_index();
+    unsigned row_ends = 0;  // Bit k: this lane's element of row k ends a run.
+    const auto load_rows = [&](auto whole) {
+#pragma unroll
+      for (unsigned k = 0; k < items; ++k) {
+        const std::size_t i =
+            whole.value ? first + lane + k * warp_size : first + min(k * warp_size + lane, count - 1);
+        held[k].value = detail::as<A>(values[i]);
+        if constexpr (present<Keys>) {
+          const bool differs = !equal(keys[i], keys[whole.value ? i + 1 : clamped(i + 1, total)]);
+          row_ends |= (differs || (!whole.value && i + 1 == total) ? 1U : 0U) << k;
+        }
+      }
+    };
+    if (count == warp_size * items && first + count < total) {
+      load_rows(whole_rows<true>{});
+    } else if (count != 0) {
+      load_rows(whole_rows<false>{});
+    }
+#pragma unroll
+    for (unsigned k = 0; k < items; ++k) {
+      turned[k * warp_size + lane] = held[k].value;
+      if constexpr (present<Keys>) {
+        const unsigned row = __ballot_sync(whole_warp, (row_ends >> k & 1) != 0);
+        if (k == lane) ends = row;
+      }
+    }
+    if constexpr (present<Keys>) {
+      const unsigned row = lane * items / warp_size;
+      ends = __funnelshift_r(on_gpu::from_lane(ends, row), on_gpu::from_lane(ends, row + 1), lane * items);
+      ends &= (1U << owned) - 1;
+    }
+    __syncwarp();
+  }
+
+  /// Makes each element its run's total so far among these, and sums them all up.
+  template <class Op>
+  __device__ __forceinline__ stretch<A> walk(const Op& op) {
+    stretch<A> all;
+#pragma unroll
+    for (unsigned k = 0; k < items; ++k) {
+      held[k].value = turned[lane_index() * items + k];
+      if (k >= owned) continue;
+      if (k != 0 && !ends_run(k - 1)) held[k].value = detail::combine<A>(op, all.total.value, held[k].value);
+      all.total.value = held[k].value;
+    }
+    if (owned != 0) all.runs_and_open = __popc(ends) << 1 | (ends_run(owned - 1) ? 0 : 1);
+    __syncwarp();
+    return all;
+  }
+
+  /// After `walk`: element k's total, with the run that is open `before`, if that reaches it.
+  template <class Op>
+  __device__ __forceinline__ A total(const Op& op, const stretch<A>& before, unsigned k) const {
+    const unsigned reached = before.open() ? ends ^ (ends - 1) : 0;
+    return (reached >> k & 1) != 0 ? detail::combine<A>(op, before.total.value, held[k].value)
+                                   : held[k].value;
+  }
+};
+
 template <class Tile, class Keys, class Equal, class Values, class Op, class Init, class Sink>
-__global__ void __launch_bounds__(Tile::threads, resident_tiles<typename Tile::element>)
+__global__ void __launch_bounds__(Tile::threads, resident_tiles<typename Tile::element>(Sink::packs ? 5 : 4))
     scan_kernel(scan_span<typename Tile::element> span, look_back<stretch<typename Tile::element>> tiles,
                 Keys keys, Equal equal, Values values, Op op, Init init, Sink sink) {
   using A = typename Tile::element;
-  constexpr unsigned items = Tile::items;
   const unsigned lane = lane_index();
-  const std::size_t first =
-      span.begin + std::size_t{blockIdx.x} * Tile::size + warp_index() * warp_size * items;
-  const unsigned count =
-      first < span.end ? min(static_cast<unsigned>(span.end - first), warp_size * items) : 0;
-  A* const turned = shared_array<A, Tile::size>() + warp_index() * warp_size * items;
-
-  raw<A> held[items];
-  unsigned row_ends = 0;  // Bit k: this lane's element of row k ends a run.
-  const auto load = [&](auto whole) {
-#pragma unroll
-    for (unsigned k = 0; k < items; ++k) {
-      const std::size_t i =
-          whole.value ? first + lane + k * warp_size : first + min(k * warp_size + lane, count - 1);
-      held[k].value = detail::as<A>(values[i]);
-      if constexpr (present<Keys>) {
-        const bool differs = !equal(keys[i], keys[whole.value ? i + 1 : clamped(i + 1, span.total)]);
-        row_ends |= (differs || (!whole.value && i + 1 == span.total) ? 1U : 0U) << k;
-      }
-    }
-  };
-  if (count == warp_size * items && first + count < span.total) {
-    load(whole_rows<true>{});
-  } else if (count != 0) {
-    load(whole_rows<false>{});
-  }
-
-  unsigned ends = 0;  // Bit k: the k-th of this thread's consecutive elements ends a run.
-#pragma unroll
-  for (unsigned k = 0; k < items; ++k) {
-    turned[k * warp_size + lane] = held[k].value;
-    if constexpr (present<Keys>) {
-      const unsigned row = __ballot_sync(whole_warp, (row_ends >> k & 1) != 0);
-      if (k == lane) ends = row;
-    }
-  }
-  if constexpr (present<Keys>) {
-    const unsigned row = lane * items / warp_size;
-    ends = __funnelshift_r(on_gpu::from_lane(ends, row), on_gpu::from_lane(ends, row + 1), lane * items);
-  }
-  __syncwarp();
-
-  // Each element becomes its run's total so far among this thread's elements; what came before is added
-  // afterwards.
-  A* const own = turned + lane * items;
-  const unsigned owned = count > lane * items ? min(count - lane * items, items) : 0;
-  ends &= (1U << owned) - 1;
-  stretch<A> walked;
-#pragma unroll
-  for (unsigned k = 0; k < items; ++k) {
-    held[k].value = own[k];
-    if (k >= owned) continue;
-    if (k != 0 && (ends >> (k - 1) & 1) == 0)
-      held[k].value = detail::combine<A>(op, walked.total.value, held[k].value);
-    walked.total.value = held[k].value;
-  }
-  if (owned != 0) walked.runs_and_open = __popc(ends) << 1 | (~ends >> (owned - 1) & 1);
-  const stretch<A> before =
-      on_gpu::scan_threads<Tile::threads>(walked, join_stretches<A, Op>{op}, span, tiles);
-
-  const unsigned first_run = on_gpu::from_lane(before.runs(), 0);
-  const unsigned carried =
-      before.open() ? (ends ^ (ends - 1)) : 0;  // Bit k: the run from before reaches element k.
-  A* next_total = turned + (before.runs() - first_run);
-  [[maybe_unused]] raw<A> previous = before.total;
-#pragma unroll
-  for (unsigned k = 0; k < items; ++k) {
-    if (Sink::packs ? (ends >> k & 1) == 0 : k >= owned) continue;
-    const A total =
-        (carried >> k & 1) != 0 ? detail::combine<A>(op, before.total.value, held[k].value) : held[k].value;
-    if constexpr (Sink::packs) {
-      *next_total++ = total;
-    } else if constexpr (present<Init>) {
-      const bool continues = k == 0 ? before.open() : (ends >> (k - 1) & 1) == 0;
-      own[k] = continues ? detail::combine<A>(op, init, previous.value) : init;
-      previous.value = total;
-    } else {
-      own[k] = total;
-    }
-  }
-  __syncwarp();
+  const join_stretches<A, Op> join{op};
+  thread_elements<Tile> own(span);
+  own.load(keys, equal, values, span.total);
+  const stretch<A> through_thread = on_gpu::scan_lanes<warp_size>(own.walk(op), join);
+  stretch<A> before_thread = on_gpu::from_below(through_thread, 1);
+  if (lane == 0) before_thread.runs_and_open = 0;
 
   if constexpr (Sink::packs) {
-    const unsigned end_run = on_gpu::from_lane(before.runs() + walked.runs(), warp_size - 1);
-#pragma unroll 1
-    for (unsigned j = lane; j < end_run - first_run; j += warp_size) sink.put(first_run + j, turned[j]);
-    if (blockIdx.x == gridDim.x - 1 && threadIdx.x == Tile::threads - 1) sink.finish(end_run);
-  } else {
+    // The warp packs its runs first, since only the first of them depends on what came before.
+    A* next = own.turned + before_thread.runs();
 #pragma unroll
-    for (unsigned k = 0; k < items; ++k) {
-      if (k * warp_size + lane < count) sink.put(first + k * warp_size + lane, turned[k * warp_size + lane]);
+    for (unsigned k = 0; k < Tile::items; ++k) {
+      if (own.ends_run(k)) *next++ = own.total(op, before_thread, k);
+    }
+    const unsigned runs = on_gpu::from_lane(through_thread.runs(), warp_size - 1);
+    const stretch<A> before = on_gpu::scan_warps<Tile::threads>(through_thread, join, span, tiles);
+#pragma unroll 1
+    for (unsigned j = lane; j < runs; j += warp_size) {
+      const A& total = own.turned[j];
+      sink.put(before.runs() + j,
+               j == 0 && before.open() ? detail::combine<A>(op, before.total.value, total) : total);
+    }
+    if (blockIdx.x == gridDim.x - 1 && threadIdx.x == Tile::threads - 1) sink.finish(before.runs() + runs);
+  } else {
+    const stretch<A> before =
+        join(on_gpu::scan_warps<Tile::threads>(through_thread, join, span, tiles), before_thread);
+#pragma unroll
+    for (unsigned k = 0; k < Tile::items; ++k) {
+      if (k >= own.owned) continue;
+      A& result = own.turned[lane * Tile::items + k];
+      if constexpr (!present<Init>) {
+        result = own.total(op, before, k);
+      } else if (k == 0) {
+        result = before.open() ? detail::combine<A>(op, init, before.total.value) : init;
+      } else {
+        result = own.ends_run(k - 1) ? init : detail::combine<A>(op, init, own.total(op, before, k - 1));
+      }
+    }
+    __syncwarp();
+#pragma unroll
+    for (unsigned k = 0; k < Tile::items; ++k) {
+      const unsigned j = k * warp_size + lane;
+      if (j < own.count) sink.put(own.first + j, own.turned[j]);
     }
   }
 }
@@ -247,6 +269,9 @@ struct keyed_cursor {
     }
   }
 };
+
+template <class Key, class A, class Keys, class Values>
+inline constexpr bool only_loads<keyed_cursor<Key, A, Keys, Values>> = only_loads<Keys> && only_loads<Values>;
 
 template <class Op>
 struct keyed_operator {

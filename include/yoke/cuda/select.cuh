@@ -12,7 +12,7 @@ template <class T>
 struct select_tile {
   using element = T;
   static constexpr unsigned threads = tile_threads<T>;
-  static constexpr unsigned items = std::clamp<unsigned>(YOKE_TUNE_SELECT / sizeof(T), 1, 32);
+  static constexpr unsigned items = std::clamp<unsigned>(128 / sizeof(T), 1, 32);
   static constexpr unsigned size = threads * items;
 };
 
@@ -25,7 +25,7 @@ struct select_span {
 };
 
 template <class Tile, class In, class Out>
-__global__ void __launch_bounds__(Tile::threads, resident_tiles<typename Tile::element>)
+__global__ void __launch_bounds__(Tile::threads, resident_tiles<typename Tile::element>(5))
     select_kernel(select_span span, look_back<unsigned> tiles, In in, Out out) {
   using T = typename Tile::element;
   constexpr unsigned items = Tile::items;
@@ -64,21 +64,8 @@ __global__ void __launch_bounds__(Tile::threads, resident_tiles<typename Tile::e
 
   unsigned* const before_warp = shared_array<unsigned, warps, 1>();
   if (lane == 0) before_warp[warp_index()] = count;
-  __syncthreads();
-  if (warp_index() == 0) {
-    unsigned tile = 0;
-    unsigned before_lane = 0;
-#pragma unroll
-    for (unsigned w = 0; w < warps; ++w) {
-      if (w == lane) before_lane = tile;
-      tile += before_warp[w];
-    }
-    const unsigned before = tiles.prefix(0, tile, plus{});
-    __syncwarp();
-    if (lane < warps) before_warp[lane] = before + before_lane;
-    if (lane == 0 && blockIdx.x == gridDim.x - 1) *span.count = span.appended + before + tile;
-  }
-  __syncthreads();
+  const unsigned through = tiles.scan<warps>(before_warp, 0, plus{});
+  if (threadIdx.x == 0 && blockIdx.x == gridDim.x - 1) *span.count = span.appended + through;
 
   const std::size_t to = span.appended + before_warp[warp_index()];
 #pragma unroll 4

@@ -31,18 +31,3 @@ namespace yoke {
 /// The same type as cudaStream_t.
 using stream_handle = CUstream_st*;
 }  // namespace yoke
-#ifndef YOKE_TUNE_PAUSE
-#define YOKE_TUNE_PAUSE 200
-#endif
-#ifndef YOKE_TUNE_RESIDENT
-#define YOKE_TUNE_RESIDENT 5
-#endif
-#ifndef YOKE_TUNE_SCAN
-#define YOKE_TUNE_SCAN 124
-#endif
-#ifndef YOKE_TUNE_SELECT
-#define YOKE_TUNE_SELECT 128
-#endif
-#ifndef YOKE_TUNE_THREADS
-#define YOKE_TUNE_THREADS 256
-#endif

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 
 #include "yoke/detail/element.hpp"
@@ -139,19 +140,30 @@ struct filter_cursor {
   YOKE_DETAIL_INLINE void visit(std::size_t i, Sink&& sink) const {
     detail::visit(base, i, step<Sink>{p, sink});
   }
+
+  /// For a CPU kernel that has element i of a dense base at hand.
+  template <class X>
+  [[nodiscard]] YOKE_DETAIL_FLAT bool keeps(std::size_t /*i*/, const X& x) const {
+    return static_cast<bool>(detail::call_with(p, x));
+  }
 };
 
 template <class Base>
 struct flagged_cursor {
   static constexpr bool skips = true;
   Base base;
-  const bool* flags;
-  bool wanted;
+  const std::uint8_t* flags;
+  std::uint8_t wanted;
 
   YOKE_DETAIL_EITHER_SIDE
   template <class Sink>
   YOKE_DETAIL_INLINE void visit(std::size_t i, Sink&& sink) const {
     if (flags[i] == wanted) sink(base[i]);
+  }
+
+  template <class X>
+  [[nodiscard]] YOKE_DETAIL_FLAT bool keeps(std::size_t i, const X& /*x*/) const {
+    return flags[i] == wanted;
   }
 };
 

@@ -27,7 +27,10 @@ YOKE_DETAIL_INLINE unsigned_of_size<sizeof(T)> stable_rank(T x, bool descending)
   if constexpr (std::is_floating_point_v<T>) {
     constexpr rank infinity = sizeof(T) == 4 ? rank{0xFF} << 23 : rank{0x7FF} << (8 * sizeof(T) - 12);
     const rank size = bits & ~sign;
-    return size > infinity ? highest<rank> : ((bits ^ flip) & sign) != 0 ? sign - size : sign + size;
+    // In masks rather than conditions, so that loops over it vectorise.
+    const rank negative = rank{0} - ((bits ^ flip) >> (8 * sizeof(T) - 1));
+    const rank nan = rank{0} - ((infinity - size) >> (8 * sizeof(T) - 1));
+    return (sign + (size ^ negative) - negative) | nan;
   } else {
     return static_cast<rank>(bits ^ flip ^ (std::is_signed_v<T> ? sign : 0));
   }
@@ -154,15 +157,16 @@ YOKE_DETAIL_INLINE void merge_runs(run_of<A> a, run_of<B> b, const Out& out, std
   for (; to < stop; ++to) detail::store(out, to, b.at[b.begin++]);
 }
 
-/// Writes elements [from, to) of the stable merge of `a` and `b` to the same indices of `out`.
+/// Writes elements [from, to) of the stable merge of `a` and `b` to `out`, where the merge starts at
+/// `origin`.
 YOKE_DETAIL_EITHER_SIDE
 template <class A, class B, class Out, class Less>
-YOKE_DETAIL_INLINE void merge_part(run_of<A> a, run_of<B> b, const Out& out, std::size_t from, std::size_t to,
-                                   const Less& less) {
+YOKE_DETAIL_INLINE void merge_part(run_of<A> a, run_of<B> b, const Out& out, std::size_t origin,
+                                   std::size_t from, std::size_t to, const Less& less) {
   const std::size_t taken = detail::merge_split(a, b, from, less);
   a.begin += taken;
   b.begin += from - taken;
-  detail::merge_runs(a, b, out, from, to - from, less);
+  detail::merge_runs(a, b, out, origin + from, to - from, less);
 }
 
 }  // namespace yoke::detail
