@@ -62,7 +62,8 @@ atoms crystal(std::size_t row) {
                     const std::size_t z = i / row / row;
                     const vec3 site{static_cast<float>(i % row), static_cast<float>(y), static_cast<float>(z)};
                     const vec3 kick{rng.uniform() - 0.5F, rng.uniform() - 0.5F, rng.uniform() - 0.5F};
-                    return yoke::tuple{spacing * site, 4 * kick};
+                    const vec3 nudge{rng.uniform(), rng.uniform(), rng.uniform()};
+                    return yoke::tuple{spacing * site + 0.05F * nudge, 4 * kick};
                   }));
   return all;
 }

@@ -17,25 +17,30 @@ using std::uint32_t;
 using std::uint64_t;
 using std::uint8_t;
 
-void sum_tiles(const float* in, size_t n, float* sums) {
-  std::get<0>(vector_kernels_in_use().sum_tiles)(in, n, sums);
+template <class T>
+void sum_tiles(const T* in, size_t n, T* sums) {
+  std::get<tile_summer<T>>(vector_kernels_in_use().sum_tiles)(in, n, sums);
 }
-void sum_tiles(const double* in, size_t n, double* sums) {
-  std::get<1>(vector_kernels_in_use().sum_tiles)(in, n, sums);
-}
+template void sum_tiles(const float*, size_t, float*);
+template void sum_tiles(const double*, size_t, double*);
 
-float running_sum(const float* in, const uint8_t* heads, size_t n, float base, float* out) {
-  return std::get<0>(vector_kernels_in_use().running_sum)(in, heads, n, base, out);
+template <class T>
+T running_sum(const T* in, const uint8_t* heads, size_t n, T base, T* out) {
+  return std::get<running_summer<T>>(vector_kernels_in_use().running_sum)(in, heads, n, base, out);
 }
-double running_sum(const double* in, const uint8_t* heads, size_t n, double base, double* out) {
-  return std::get<1>(vector_kernels_in_use().running_sum)(in, heads, n, base, out);
+template float running_sum(const float*, const uint8_t*, size_t, float, float*);
+template double running_sum(const double*, const uint8_t*, size_t, double, double*);
+template uint32_t running_sum(const uint32_t*, const uint8_t*, size_t, uint32_t, uint32_t*);
+template uint64_t running_sum(const uint64_t*, const uint8_t*, size_t, uint64_t, uint64_t*);
+
+template <class T>
+size_t sum_runs(const void* keys, const T* in, size_t n, void* out_keys, T* out) {
+  return std::get<run_summer<T>>(vector_kernels_in_use().sum_runs)(keys, in, n, out_keys, out);
 }
-uint32_t running_sum(const uint32_t* in, const uint8_t* heads, size_t n, uint32_t base, uint32_t* out) {
-  return std::get<2>(vector_kernels_in_use().running_sum)(in, heads, n, base, out);
-}
-uint64_t running_sum(const uint64_t* in, const uint8_t* heads, size_t n, uint64_t base, uint64_t* out) {
-  return std::get<3>(vector_kernels_in_use().running_sum)(in, heads, n, base, out);
-}
+template size_t sum_runs(const void*, const float*, size_t, void*, float*);
+template size_t sum_runs(const void*, const double*, size_t, void*, double*);
+template size_t sum_runs(const void*, const uint32_t*, size_t, void*, uint32_t*);
+template size_t sum_runs(const void*, const uint64_t*, size_t, void*, uint64_t*);
 
 size_t compress(const void* in, const uint8_t* flags, size_t n, size_t element, void* out) {
   return vector_kernels_in_use().compress[std::countr_zero(element)](in, flags, n, out);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "system/settings.hpp"
 #include "yoke/cpu/loop.hpp"
@@ -81,15 +82,20 @@ void sum_tiles(const T* in, size_t n, T* sums) {
     sums[at / sum_tile] = sum_one_tile(in + at, std::min(sum_tile, n - at));
 }
 
+template <class D>
+HWY_INLINE uint64_t bits_of(D d, hn::Mask<D> mask) {
+  uint64_t bits = 0;
+  hn::StoreMaskBits(d, mask, reinterpret_cast<uint8_t*>(&bits));
+  return bits;
+}
+
 /// Up to `word_bits` flags, the first in bit 0.
 HWY_INLINE uint64_t flag_bits(const uint8_t* flags, size_t n) {
   const tag<uint8_t> d;
   uint64_t word = 0;
   size_t j = 0;
   for (; j + lanes<uint8_t> <= n; j += lanes<uint8_t>) {
-    uint64_t bits = 0;
-    hn::StoreMaskBits(d, hn::Ne(hn::LoadU(d, flags + j), hn::Zero(d)), reinterpret_cast<uint8_t*>(&bits));
-    word |= bits << j;
+    word |= bits_of(d, hn::Ne(hn::LoadU(d, flags + j), hn::Zero(d))) << j;
   }
   for (; j + 8 <= n; j += 8) {
     uint64_t eight = 0;
@@ -116,26 +122,91 @@ HWY_INLINE auto lanes_from(D d, size_t by) {
   return hn::SetTableIndices(d, from);
 }
 
+template <class T>
+using vector_of = hn::Vec<tag<T>>;
+
+// `running_sums` asks one of these where runs start, a stretch at a time, and gives it each sum.
+
+/// Writes every sum, plus `base`.
 template <class T, bool Restarts>
+struct every_sum {
+  static constexpr bool restarts = Restarts;
+  static constexpr size_t looks_ahead = 0;
+  const uint8_t* heads;
+  T base;
+  T* out;
+
+  [[nodiscard]] HWY_INLINE uint64_t starts(size_t at, size_t count) const {
+    return Restarts ? flag_bits(heads + at, count) : 0;
+  }
+  HWY_INLINE void put(size_t at, vector_of<T> sums) const {
+    hn::StoreU(hn::Add(hn::Set(tag<T>{}, base), sums), tag<T>{}, out + at);
+  }
+  HWY_INLINE bool starts_one(size_t at) { return Restarts && heads[at] != 0; }
+  HWY_INLINE void put_one(size_t at, T sum) const { out[at] = base + sum; }
+};
+
+/// Packs the key and the sum at the end of each run of equal keys.
+template <class T>
+struct run_sums {
+  using key = hwy::MakeUnsigned<T>;
+  static constexpr bool restarts = true;
+  static constexpr size_t looks_ahead = 1;
+  const key* keys;
+  size_t n;
+  key* out_keys;
+  T* out;
+  size_t count = 0;
+  uint64_t ends = 0;   ///< Of the stretch, from the next vector on.
+  uint64_t ended = 0;  ///< Whether the element before it ends a run.
+
+  HWY_INLINE uint64_t starts(size_t at, size_t length) {
+    const tag<key> d;
+    ends = 0;
+#pragma GCC unroll 4
+    for (size_t j = 0; j < length; j += lanes<T>) {
+      ends |= bits_of(d, hn::Ne(hn::LoadU(d, keys + at + j), hn::LoadU(d, keys + at + j + 1))) << j;
+    }
+    return ends << 1 | std::exchange(ended, ends >> (length - 1));
+  }
+  HWY_INLINE void put(size_t at, vector_of<T> sums) {
+    const tag<key> d;
+    const uint64_t own = ends & ((uint64_t{1} << lanes<T>)-1);
+    const auto kept = mask_of(d, own);
+    hn::StoreU(hn::Compress(hn::LoadU(d, keys + at), kept), d, out_keys + count);
+    hn::StoreU(hn::Compress(sums, hn::RebindMask(tag<T>{}, kept)), tag<T>{}, out + count);
+    count += hwy::PopCount(own);
+    ends >>= lanes<T>;
+  }
+  HWY_INLINE bool starts_one(size_t /*at*/) { return ended != 0; }
+  HWY_INLINE void put_one(size_t at, T sum) {
+    ended = at + 1 == n || keys[at] != keys[at + 1] ? 1 : 0;
+    out_keys[count] = keys[at];
+    out[count] = sum;
+    count += ended;
+  }
+};
+
+template <class T, class Sums>
 class running_sums {
-  using vector = hn::Vec<tag<T>>;
   static constexpr size_t steps = std::bit_width(lanes<T>) - 1;
 
  public:
-  HWY_INLINE explicit running_sums(T base) : base_(hn::Set(d, base)) {
+  HWY_INLINE explicit running_sums(Sums& sums) : sums_(sums) {
     for (size_t s = 0; s < steps; ++s) below_[s] = lanes_from(d, size_t{1} << s);
   }
 
-  HWY_INLINE T run(const T* in, const uint8_t* heads, size_t n, T* out) {
+  /// Returns the last sum.
+  HWY_INLINE T run(const T* in, size_t n) {
     constexpr size_t together = 4;
     size_t at = 0;
-    for (; at + together * lanes<T> <= n; at += together * lanes<T>)
-      add_vectors<together>(in, heads, at, out);
-    for (; at + lanes<T> <= n; at += lanes<T>) add_vectors<1>(in, heads, at, out);
+    for (; at + together * lanes<T> + Sums::looks_ahead <= n; at += together * lanes<T>)
+      add_vectors<together>(in, at);
+    for (; at + lanes<T> + Sums::looks_ahead <= n; at += lanes<T>) add_vectors<1>(in, at);
     T total = hn::GetLane(carry_);
     for (; at < n; ++at) {
-      total = Restarts && heads[at] != 0 ? in[at] : total + in[at];
-      out[at] = hn::GetLane(base_) + total;
+      total = sums_.starts_one(at) ? in[at] : total + in[at];
+      sums_.put_one(at, total);
     }
     return total;
   }
@@ -143,49 +214,61 @@ class running_sums {
  private:
   /// Takes `Count` vectors through each step together, since one vector's steps depend on each other.
   template <size_t Count>
-  HWY_INLINE void add_vectors(const T* in, const uint8_t* heads, size_t at, T* out) {
+  HWY_INLINE void add_vectors(const T* in, size_t at) {
     constexpr uint64_t first_lanes = ~uint64_t{0} / ((uint64_t{1} << lanes<T>)-1);
-    const uint64_t starts = Restarts ? flag_bits(heads + at, Count * lanes<T>) : 0;
-    vector v[Count];
+    const uint64_t starts = sums_.starts(at, Count * lanes<T>);
+    vector_of<T> v[Count];
     for (size_t k = 0; k < Count; ++k) v[k] = hn::LoadU(d, in + at + k * lanes<T>);
-    uint64_t reach =
-        ~(starts | first_lanes);  // At step s, the lanes whose run and vector reach back 2^s lanes.
+    // At step s, the lanes whose run and vector reach back 2^s lanes.
+    uint64_t reach = ~(starts | first_lanes);
 #pragma GCC unroll 4
     for (size_t s = 0; s < steps; ++s) {
 #pragma GCC unroll 4
       for (size_t k = 0; k < Count; ++k) {
-        const auto adds = mask_of(d, reach >> (Restarts ? k * lanes<T> : 0));
+        const auto adds = mask_of(d, reach >> (Sums::restarts ? k * lanes<T> : 0));
         v[k] = hn::IfThenElse(adds, hn::Add(v[k], hn::TableLookupLanes(v[k], below_[s])), v[k]);
       }
       reach &= reach << (size_t{1} << s);
     }
 #pragma GCC unroll 4
     for (size_t k = 0; k < Count; ++k) {
-      if constexpr (Restarts) {
+      if constexpr (Sums::restarts) {
         const uint64_t own = starts >> (k * lanes<T>);
         v[k] = hn::IfThenElse(mask_of(d, (own - 1) & ~own), hn::Add(carry_, v[k]), v[k]);
         carry_ = hn::TableLookupLanes(v[k], last_);
       } else {
-        const vector total =
-            hn::TableLookupLanes(v[k], last_);  // Only one add stands between a carry and the next.
+        // Only one add stands between a carry and the next.
+        const vector_of<T> total = hn::TableLookupLanes(v[k], last_);
         v[k] = hn::Add(carry_, v[k]);
         carry_ = hn::Add(carry_, total);
       }
-      hn::StoreU(hn::Add(base_, v[k]), d, out + at + k * lanes<T>);
+      sums_.put(at + k * lanes<T>, v[k]);
     }
   }
 
   static constexpr tag<T> d{};
-  vector base_;
-  vector carry_ = hn::Set(d, neutral<plus>(T{}));
+  Sums& sums_;
+  vector_of<T> carry_ = hn::Set(d, neutral<plus>(T{}));
   decltype(lanes_from(d, 0)) last_ = lanes_from(d, 0);
   decltype(lanes_from(d, 0)) below_[steps + 1];
 };
 
 template <class T>
 T running_sum(const T* in, const uint8_t* heads, size_t n, T base, T* out) {
-  if (heads == nullptr) return running_sums<T, false>(base).run(in, heads, n, out);
-  return running_sums<T, true>(base).run(in, heads, n, out);
+  if (heads == nullptr) {
+    every_sum<T, false> sums{heads, base, out};
+    return running_sums<T, decltype(sums)>(sums).run(in, n);
+  }
+  every_sum<T, true> sums{heads, base, out};
+  return running_sums<T, decltype(sums)>(sums).run(in, n);
+}
+
+template <class T>
+size_t sum_runs(const void* keys, const T* in, size_t n, void* out_keys, T* out) {
+  using key = hwy::MakeUnsigned<T>;
+  run_sums<T> sums{static_cast<const key*>(keys), n, static_cast<key*>(out_keys), out};
+  running_sums<T, run_sums<T>>(sums).run(in, n);
+  return sums.count;
 }
 
 template <class T>
@@ -284,6 +367,7 @@ const vector_kernels& table() {
                                : hwy::TargetName(HWY_TARGET),
       {sum_tiles<float>, sum_tiles<double>},
       {running_sum<float>, running_sum<double>, running_sum<std::uint32_t>, running_sum<uint64_t>},
+      {sum_runs<float>, sum_runs<double>, sum_runs<std::uint32_t>, sum_runs<uint64_t>},
       {compress<uint8_t>, compress<std::uint16_t>, compress<std::uint32_t>, compress<uint64_t>},
       {split<std::uint16_t>, split<std::uint32_t>, split<uint64_t>},
       {sort_few<std::uint16_t>, sort_few<std::uint32_t>, sort_few<uint64_t>},

@@ -12,6 +12,8 @@ template <class T>
 using tile_summer = void (*)(const T* in, std::size_t n, T* sums);
 template <class T>
 using running_summer = T (*)(const T* in, const std::uint8_t* heads, std::size_t n, T base, T* out);
+template <class T>
+using run_summer = std::size_t (*)(const void* keys, const T* in, std::size_t n, void* out_keys, T* out);
 using compressor = std::size_t (*)(const void* in, const std::uint8_t* flags, std::size_t n, void* out);
 /// Packs the elements below `pivot` into `low` and the others into `high`, each with a vector to spare.
 template <class T>
@@ -26,6 +28,8 @@ struct vector_kernels {
   std::tuple<running_summer<float>, running_summer<double>, running_summer<std::uint32_t>,
              running_summer<std::uint64_t>>
       running_sum;
+  std::tuple<run_summer<float>, run_summer<double>, run_summer<std::uint32_t>, run_summer<std::uint64_t>>
+      sum_runs;
   compressor compress[4];  ///< By the log of the element's size.
   std::tuple<splitter<std::uint16_t>, splitter<std::uint32_t>, splitter<std::uint64_t>> split;
   std::tuple<few_sorter<std::uint16_t>, few_sorter<std::uint32_t>, few_sorter<std::uint64_t>> sort_few;

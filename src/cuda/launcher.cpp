@@ -53,6 +53,19 @@ void cuda_device::launcher::add_streamed(std::size_t k) {
   array_of_.emplace_back(k, found - arrays_.begin());
 }
 
+/// A file's kernels are registered after the globals of other files are made, and unregistered before those
+/// end.
+void cuda_device::launcher::call_kernel(piece& part) const {
+  try {
+    work_.on_gpu(work_.arguments, call_.pointers.data(), part);
+  } catch (const cuda_failure& cause) {
+    const bool unknown =
+        cause.status == cudaErrorInvalidDeviceFunction || cause.status == cudaErrorInvalidResourceHandle;
+    if (!unknown || part.number != 0) throw;
+    throw gpu_refusal("the kernel is not registered with CUDA", true);
+  }
+}
+
 void cuda_device::launcher::reserve() {
   if (part_.stream != own_stream()) {
     cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
@@ -70,13 +83,7 @@ void cuda_device::launcher::reserve() {
   piece rehearsal = part_;
   rehearsal.rehearsal = true;
   rehearsal.end = part_.longest;
-  try {
-    work_.on_gpu(work_.arguments, call_.pointers.data(), rehearsal);
-  } catch (const cuda_failure& cause) {
-    if (cause.status != cudaErrorInvalidDeviceFunction && cause.status != cudaErrorInvalidResourceHandle)
-      throw;
-    throw gpu_refusal("the kernel is not registered with CUDA", true);
-  }
+  call_kernel(rehearsal);
   if (device_.epoch_ > last_epoch - n / std::max<std::size_t>(part_.longest, 1) - 1) {
     device_.tags_.shrink();
     device_.epoch_ = 0;
@@ -96,7 +103,7 @@ void cuda_device::launcher::launch(std::size_t begin, std::size_t end, std::size
   part_.zeros = {reinterpret_cast<std::uintptr_t>(device_.zeros_.data())};
   part_.tags = {reinterpret_cast<std::uintptr_t>(device_.tags_.data())};
   part_.epoch = ++device_.epoch_;
-  work_.on_gpu(work_.arguments, call_.pointers.data(), part_);
+  call_kernel(part_);
   ++part_.number;
 }
 

@@ -21,6 +21,7 @@ class cuda_device::launcher {
 
  private:
   void add_streamed(std::size_t k);
+  void call_kernel(piece& part) const;
   void run_pieces();
   void launch(std::size_t begin, std::size_t end, std::size_t appended);
 

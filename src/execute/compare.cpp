@@ -83,48 +83,76 @@ bool close(T a, T b, double scale) {
          std::abs(static_cast<double>(a) - b) <= std::sqrt(std::numeric_limits<T>::epsilon()) * size;
 }
 
-/// Elements near zero are judged against the mean size of all, since they may be differences of larger ones.
-template <class T>
-std::size_t first_far(const std::byte* a, const std::byte* b, std::size_t count) {
-  double scale = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    const double size = std::min(std::abs(load<T>(a + i * sizeof(T))), std::abs(load<T>(b + i * sizeof(T))));
-    if (std::isfinite(size)) scale += size / static_cast<double>(count);
-  }
-  std::size_t i = 0;
-  while (i < count && close(load<T>(a + i * sizeof(T)), load<T>(b + i * sizeof(T)), scale)) ++i;
-  return i;
-}
+/// Two results of one output.
+struct results {
+  std::byte* a;
+  std::byte* b;
+  std::size_t count;
+  std::size_t size;  ///< Of an element.
 
-/// The members of a struct are not known, so each word passes if it is equal, or close as a float or a
-/// double.
-bool records_agree(const std::byte* a, const std::byte* b, std::size_t size) {
-  const auto near = [&]<class T>(T /*type*/, std::size_t at) {
-    if (at + sizeof(T) > size) return false;
-    const T x = load<T>(a + at);
-    return (std::isnormal(x) || std::isnan(x)) && close(x, load<T>(b + at), 0);
-  };
-  for (std::size_t at = 0; at < size; at += sizeof(float)) {
-    if (std::memcmp(a + at, b + at, std::min(sizeof(float), size - at)) == 0) continue;
-    if (!near(float{}, at) && !near(double{}, at / sizeof(double) * sizeof(double))) return false;
+  /// The mean size of the `T` at `offset` in each element. Values near zero are judged against that, since
+  /// they may be differences of larger ones.
+  template <class T>
+  [[nodiscard]] double scale(std::size_t offset) const {
+    double mean = 0;
+    for (std::size_t at = offset; offset + sizeof(T) <= size && at < count * size; at += size) {
+      const double least = std::min(std::abs(load<T>(a + at)), std::abs(load<T>(b + at)));
+      if (std::isfinite(least)) mean += least / static_cast<double>(count);
+    }
+    return mean;
   }
-  return true;
-}
+
+  template <class T>
+  [[nodiscard]] std::size_t first_far() const {
+    const double mean = scale<T>(0);
+    std::size_t i = 0;
+    while (i < count && close(load<T>(a + i * size), load<T>(b + i * size), mean)) ++i;
+    return i;
+  }
+
+  /// The members of a struct are not known, so each word passes if it is equal, or close as a float or a
+  /// double. A small integer reads as a subnormal, and must be equal.
+  [[nodiscard]] std::size_t first_other_record() const {
+    std::size_t first = count;
+    for (std::size_t word = 0; word < size; word += sizeof(float)) {
+      const std::size_t pair = word / sizeof(double) * sizeof(double);
+      const auto near = [&]<class T>(T /*type*/, std::size_t offset, std::size_t i, double mean) {
+        if (offset + sizeof(T) > size) return false;
+        const T x = load<T>(a + i * size + offset);
+        const T y = load<T>(b + i * size + offset);
+        return std::fpclassify(x) != FP_SUBNORMAL && std::fpclassify(y) != FP_SUBNORMAL && close(x, y, mean);
+      };
+      const double float_mean = scale<float>(word);
+      const double double_mean = scale<double>(pair);
+      for (std::size_t i = 0; i < first; ++i) {
+        const bool same =
+            std::memcmp(a + i * size + word, b + i * size + word, std::min(sizeof(float), size - word)) == 0;
+        if (!same && !near(float{}, word, i, float_mean) && !near(double{}, pair, i, double_mean)) first = i;
+      }
+    }
+    return first;
+  }
+};
 
 /// The first element that differs, or `count`.
 std::size_t first_difference(const element_type& type, std::byte* a, std::byte* b, std::size_t count) {
-  using compare = element_type::compare;
-  if (type.how == compare::as_float) return first_far<float>(a, b, count);
-  if (type.how == compare::as_double) return first_far<double>(a, b, count);
-  for (std::size_t i = 0; type.how != compare::never && i < count; ++i, a += type.size, b += type.size) {
-    if (type.how == compare::as_record) {
-      type.clear_padding(a);
-      type.clear_padding(b);
-    }
-    if (type.how == compare::bytes ? std::memcmp(a, b, type.size) != 0 : !records_agree(a, b, type.size))
-      return i;
+  const results both{a, b, count, type.size};
+  switch (type.how) {
+    case element_type::compare::as_float:
+      return both.first_far<float>();
+    case element_type::compare::as_double:
+      return both.first_far<double>();
+    case element_type::compare::bytes:
+      return static_cast<std::size_t>(std::mismatch(a, a + count * type.size, b).first - a) / type.size;
+    case element_type::compare::as_record:
+      for (std::size_t at = 0; at < count * type.size; at += type.size) {
+        type.clear_padding(a + at);
+        type.clear_padding(b + at);
+      }
+      return both.first_other_record();
+    default:
+      return count;
   }
-  return count;
 }
 
 }  // namespace

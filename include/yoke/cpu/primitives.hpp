@@ -6,18 +6,21 @@
 
 namespace yoke::detail {
 
-/// Writes the sum of each tile of `in`, in the promised order.
-void sum_tiles(const float* in, std::size_t n, float* sums);
-void sum_tiles(const double* in, std::size_t n, double* sums);
+/// Writes the sum of each tile of `in`, in the promised order. For float and double.
+template <class T>
+void sum_tiles(const T* in, std::size_t n, T* sums);
+
+// These two are for float, double, and unsigned integers of 4 and 8 bytes. `out` may be `in`.
 
 /// `out[i] = base + (in[0] + ... + in[i])`, where the sum restarts at each 1 in `heads`, if that is not null.
-/// Returns the last sum, without `base`. `out` may be `in`.
-float running_sum(const float* in, const std::uint8_t* heads, std::size_t n, float base, float* out);
-double running_sum(const double* in, const std::uint8_t* heads, std::size_t n, double base, double* out);
-std::uint32_t running_sum(const std::uint32_t* in, const std::uint8_t* heads, std::size_t n,
-                          std::uint32_t base, std::uint32_t* out);
-std::uint64_t running_sum(const std::uint64_t* in, const std::uint8_t* heads, std::size_t n,
-                          std::uint64_t base, std::uint64_t* out);
+/// Returns the last sum, without `base`.
+template <class T>
+T running_sum(const T* in, const std::uint8_t* heads, std::size_t n, T base, T* out);
+
+/// Packs the key and the sum of each run of equal `keys`, which are integers as wide as `T`, and counts the
+/// runs. May change the rest of the outputs' `n`.
+template <class T>
+std::size_t sum_runs(const void* keys, const T* in, std::size_t n, void* out_keys, T* out);
 
 /// Copies the elements whose flag is 1, and may change the rest of `out`'s `n`. An element is 1, 2, 4 or 8
 /// bytes. `out` may be `in`.

@@ -126,15 +126,23 @@ struct runs {
     const auto reduce_piece = [&](std::size_t begin, std::size_t end, int worker) {
       Key* firsts = key_rows.row(worker);
       A* totals = total_rows.row(worker);
-      std::uint8_t* heads = flag_rows.row(worker);
-      on_cpu::find_heads(crew, keys, equal, begin, end, n, heads);
-      const bool closes = std::exchange(heads[end - begin], 1) != 0;
-      heads[0] = 1;
-      if constexpr (present<A>) {
-        on_cpu::running_totals(crew, values, op, heads, begin, end, totals);
-        on_cpu::pack(totals, heads + 1, end - begin, totals);
+      bool closes = false;
+      std::size_t count = 0;
+      if constexpr (vector_sum<Op, A> && std::is_integral_v<Key> && sizeof(Key) == sizeof(A)) {
+        closes = end == n || keys[end - 1] != keys[end];
+        count = sum_runs(on_cpu::as_array(crew, keys, begin, end, firsts),
+                         on_cpu::as_array(crew, values, begin, end, totals), end - begin, firsts, totals);
+      } else {
+        std::uint8_t* heads = flag_rows.row(worker);
+        on_cpu::find_heads(crew, keys, equal, begin, end, n, heads);
+        closes = std::exchange(heads[end - begin], 1) != 0;
+        heads[0] = 1;
+        if constexpr (present<A>) {
+          on_cpu::running_totals(crew, values, op, heads, begin, end, totals);
+          on_cpu::pack(totals, heads + 1, end - begin, totals);
+        }
+        count = pack_keys(crew, keys, heads, begin, end, firsts);
       }
-      const std::size_t count = pack_keys(crew, keys, heads, begin, end, firsts);
       std::size_t at = 0;
       std::size_t continued = 0;
       carries.pass(crew.workers, begin, end, [&](progress& carry) {

@@ -193,7 +193,7 @@ struct merge {
   static void run(Crew crew, std::size_t n, const A& a, std::size_t a_size, const B& b, const Less& less,
                   const Out& out) {
     crew->for_ranges(n, widest_lanes, [&](std::size_t begin, std::size_t end, int /*worker*/) {
-      detail::merge_part(run_of<A>{a, 0, a_size}, run_of<B>{b, 0, n - a_size}, out, 0, begin, end,
+      detail::merge_part(run_of<A>{a, 0, a_size}, run_of<B>{b, 0, n - a_size}, out, begin, end,
                          nans_last<Less>{less});
     });
   }

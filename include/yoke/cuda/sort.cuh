@@ -57,21 +57,9 @@ inline constexpr std::size_t merge_items = 8;
 template <class A, class B, class Less, class Out>
 __global__ void __launch_bounds__(block_size)
     merge_kernel(run_of<A> a, run_of<B> b, nans_last<Less> less, Out out) {
-  // The block finds its own stretches first, so that its threads search only what is in their cache.
-  constexpr std::size_t tile = merge_items * block_size;
-  const std::size_t begin = blockIdx.x * tile;
-  const std::size_t end = min(begin + tile, a.end + b.end);
-  std::size_t* const taken = shared_array<std::size_t, 2>();
-  if (threadIdx.x < 2) taken[threadIdx.x] = detail::merge_split(a, b, threadIdx.x == 0 ? begin : end, less);
-  __syncthreads();
-  // Clamped, so that inputs that are not sorted give a wrong order rather than a read outside them.
-  a.end = min(max(taken[0], taken[1]), taken[0] + (end - begin));
-  a.begin = taken[0];
-  b.begin = begin - a.begin;
-  b.end = end - a.end;
-  const std::size_t first = threadIdx.x * merge_items;
-  if (begin + first < end)
-    detail::merge_part(a, b, out, begin, first, min(first + merge_items, end - begin), less);
+  const std::size_t n = a.end + b.end;
+  const std::size_t first = thread_index() * merge_items;
+  if (first < n) detail::merge_part(a, b, out, first, min(first + merge_items, n), less);
 }
 
 struct merge : kernel {

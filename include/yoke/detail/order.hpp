@@ -157,16 +157,15 @@ YOKE_DETAIL_INLINE void merge_runs(run_of<A> a, run_of<B> b, const Out& out, std
   for (; to < stop; ++to) detail::store(out, to, b.at[b.begin++]);
 }
 
-/// Writes elements [from, to) of the stable merge of `a` and `b` to `out`, where the merge starts at
-/// `origin`.
+/// Writes elements [from, to) of the stable merge of `a` and `b` to the same indices of `out`.
 YOKE_DETAIL_EITHER_SIDE
 template <class A, class B, class Out, class Less>
-YOKE_DETAIL_INLINE void merge_part(run_of<A> a, run_of<B> b, const Out& out, std::size_t origin,
-                                   std::size_t from, std::size_t to, const Less& less) {
+YOKE_DETAIL_INLINE void merge_part(run_of<A> a, run_of<B> b, const Out& out, std::size_t from, std::size_t to,
+                                   const Less& less) {
   const std::size_t taken = detail::merge_split(a, b, from, less);
   a.begin += taken;
   b.begin += from - taken;
-  detail::merge_runs(a, b, out, origin + from, to - from, less);
+  detail::merge_runs(a, b, out, from, to - from, less);
 }
 
 }  // namespace yoke::detail
