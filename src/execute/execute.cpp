@@ -36,7 +36,7 @@ std::size_t run_planned_on_gpu(const job& work, const demand& asked, const choic
   const outcome done = run_on_gpu(work, place, plan.wants_timing && !staged);
   if (staged && plan.taken->once == 0) learn(*work.timings, asked.size, route::gpu_staged, done.seconds);
   if (plan.wants_timing) {
-    for (const gpu_timing& timing : open_gpu(place).take_timings())
+    for (const gpu_timing& timing : opened_gpu(place)->take_timings())
       learn(*timing.where, timing.size, route::gpu, timing.seconds);
   }
   return done.appended;

@@ -166,6 +166,8 @@ struct typed_job {
 
   static std::size_t on_cpu(const void* erased, void* const* pointers, team& workers) {
     const auto& self = *static_cast<const typed_job*>(erased);
+    // Only portable functions are given vector maths, so others can be cut finely before their cost is known.
+    if constexpr (can.range == reach::cpu) workers.heavy |= workers.probe;
     binder<false> from{pointers};
     return self.arguments.apply([&](const Argument&... a) {
       return cpu_run<typename Kernels::cpu>{crew<can.self_contained>{workers}, self.n, a.bind(from)...}
