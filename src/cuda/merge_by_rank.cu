@@ -1,12 +1,12 @@
 // A sort in one to three launches. Blocks sort tiles in shared memory; then each key finds its place among up
 // to sixteen sorted runs by searching them all at once.
+#include <bit>
+
 #include "cuda/sort.cuh"
 #include "yoke/cuda/launch.cuh"
 
 namespace yoke::detail {
 namespace {
-
-using on_gpu::thread_index;
 
 constexpr unsigned tile = 1024;
 constexpr unsigned fan_in = 16;
@@ -76,53 +76,73 @@ struct sorted_runs {
   unsigned length;
 };
 
-/// Merges `Fan` runs at a time. The grid covers the padding of `merged`, if it has ranks to write.
-template <class Key, unsigned Fan>
-__global__ void __launch_bounds__(on_gpu::block_size)
-    merge_runs(rows<Key> from, sorted_runs<Key> runs, rows<Key> to, rank_of<Key>* merged, unsigned n) {
+/// Runs that one thread searches. More take too many registers, and their loads no longer overlap.
+constexpr unsigned searches = 4;
+
+/// How many keys of `searches` runs, from the one at `first` on, precede key `i`.
+template <class Key>
+__device__ unsigned count_before(const sorted_runs<Key>& runs, unsigned first, unsigned i, unsigned n) {
   using rank = rank_of<Key>;
-  const auto i = static_cast<unsigned>(thread_index());
-  if (i >= n) {
-    if (merged != nullptr) merged[i] = highest<rank>;
-    return;
-  }
-  const Key key = from.keys[i];
-  const std::uint64_t carried = from.load(i);
   const rank own = runs.ranks[i];
-  const unsigned first = i & ~(runs.length * Fan - 1);
   const unsigned own_first = i & ~(runs.length - 1);
   // A search counts the ranks up to a limit, since equal keys of earlier runs come first. One past the end
-  // searches the first run, in vain.
-  unsigned at[Fan];
-  rank limit[Fan];
+  // searches the key's own run, in vain.
+  unsigned at[searches];
+  rank limit[searches];
 #pragma unroll
-  for (unsigned r = 0; r < Fan; ++r) {
+  for (unsigned r = 0; r < searches; ++r) {
     const unsigned start = first + r * runs.length;
-    at[r] = start < n ? start : first;
+    at[r] = start < n ? start : own_first;
     limit[r] = static_cast<rank>(start < own_first ? own : own - 1);
   }
   for (unsigned step = runs.length / 2; step != 0; step /= 2) {
+    rank probed[searches];
 #pragma unroll
-    for (unsigned r = 0; r < Fan; ++r) at[r] += runs.ranks[at[r] + step - 1] <= limit[r] ? step : 0;
+    for (unsigned r = 0; r < searches; ++r) probed[r] = runs.ranks[at[r] + step - 1];
+#pragma unroll
+    for (unsigned r = 0; r < searches; ++r) at[r] += probed[r] <= limit[r] ? step : 0;
   }
-  unsigned place = first + (i - own_first);
+  unsigned count = 0;
 #pragma unroll
-  for (unsigned r = 0; r < Fan; ++r) {
+  for (unsigned r = 0; r < searches; ++r) {
     const unsigned start = first + r * runs.length;
     const unsigned before = (at[r] & (runs.length - 1)) + (runs.ranks[at[r]] <= limit[r] ? 1 : 0);
-    if (start < own_first || (start > own_first && start < n && own != 0)) place += before;
+    if (start < own_first || (start > own_first && start < n && own != 0)) count += before;
   }
-  to.store(place, key, carried);
-  if (merged != nullptr) merged[place] = own;
+  return count;
+}
+
+/// Merges `sharers * searches` runs at a time, with `sharers` threads for each key. The grid covers the
+/// padding of `merged`, if it has ranks to write.
+template <class Key>
+__global__ void __launch_bounds__(on_gpu::block_size)
+    merge_runs(rows<Key> from, sorted_runs<Key> runs, unsigned sharers, rows<Key> to, rank_of<Key>* merged,
+               unsigned n) {
+  __shared__ unsigned counts[on_gpu::block_size];
+  const unsigned keys = on_gpu::block_size / sharers;
+  const unsigned share = threadIdx.x / keys;
+  const unsigned i = blockIdx.x * keys + threadIdx.x % keys;
+  const unsigned first = i & ~(runs.length * sharers * searches - 1);
+  const unsigned searched = first + share * searches * runs.length;
+  const bool moves = share == 0 && i < n;
+  const Key key = moves ? from.keys[i] : Key{};
+  const std::uint64_t carried = moves ? from.load(i) : 0;
+  counts[threadIdx.x] = i < n && searched < n ? count_before(runs, searched, i, n) : 0;
+  __syncthreads();
+  if (share != 0) return;
+  unsigned place = first + (i & (runs.length - 1));
+  for (unsigned j = threadIdx.x; j < on_gpu::block_size; j += keys) place += counts[j];
+  if (moves) to.store(place, key, carried);
+  if (merged != nullptr) merged[moves ? place : i] = moves ? runs.ranks[i] : highest<rank_of<Key>>;
 }
 
 template <class Key>
 void merge_level(piece& part, const rows<Key>& from, const sorted_runs<Key>& runs, unsigned fan,
                  const rows<Key>& to, rank_of<Key>* merged) {
-  const std::size_t threads = merged != nullptr ? round_up(part.total, runs.length * fan) : part.total;
-  auto* const kernel = fan <= 4 ? merge_runs<Key, 4> : fan <= 8 ? merge_runs<Key, 8> : merge_runs<Key, 16>;
-  on_gpu::launch(part, kernel, {divide_up(threads, on_gpu::block_size)}, from, runs, to, merged,
-                 static_cast<unsigned>(part.total));
+  const std::size_t keys = merged != nullptr ? round_up(part.total, runs.length * fan) : part.total;
+  const unsigned sharers = std::bit_ceil(static_cast<unsigned>(divide_up(fan, searches)));
+  on_gpu::launch(part, merge_runs<Key>, {divide_up(keys * sharers, on_gpu::block_size)}, from, runs, sharers,
+                 to, merged, static_cast<unsigned>(part.total));
 }
 
 template <class Key>

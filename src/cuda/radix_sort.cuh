@@ -70,15 +70,16 @@ void radix_sort_with(piece& part, const sort_rows& rows, Count n) {
 template <class Key>
 void radix_sort(piece& part, const sort_rows& rows) {
   const std::uint64_t count = part.total;
-  if (rows.payload.element == 0) return radix_sort_with<Key, yoke_private::cub::NullType>(part, rows, count);
   const auto counted_in = [&](auto n) {
+    if (rows.payload.element == 0) return radix_sort_with<Key, yoke_private::cub::NullType>(part, rows, n);
     if (rows.payload.element == 4) return radix_sort_with<Key, std::uint32_t>(part, rows, n);
     radix_sort_with<Key, std::uint64_t>(part, rows, n);
   };
-  // Pairs sort faster with 32-bit offsets, though keys alone do not. The rarer narrow keys go without, to
-  // save compiling.
+  // 32-bit offsets are faster, but for keys alone they take more registers, which costs once the GPU is full.
+  // The rarer narrow keys go without, to save compiling.
   if constexpr (sizeof(Key) >= 4) {
-    if (count <= highest<std::int32_t>) return counted_in(static_cast<std::uint32_t>(count));
+    const std::uint64_t most = std::uint64_t{1} << (rows.payload.element == 0 ? 21 : 31);
+    if (count < most) return counted_in(static_cast<std::uint32_t>(count));
   }
   counted_in(count);
 }
