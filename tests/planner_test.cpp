@@ -62,6 +62,18 @@ TEST(planner, settles_on_the_best_route_despite_cold_first_runs) {
   }
 }
 
+TEST(planner, is_not_misled_for_long_by_a_slow_timing_at_another_size) {
+  for (const double slowdown : {10.0, 100.0}) {
+    simulation on;
+    on.alone = 1e-3;
+    on.together = 0.1e-3;
+    on.gpu = 0.5e-3;
+    learn(on.timings, simulation::size / 10, route::alone, slowdown * on.alone / 10);
+    on.run(1000);
+    EXPECT_LT(on.run(100), 100 * 1.5 * on.together) << slowdown;
+  }
+}
+
 TEST(planner, follows_a_machine_that_changes) {
   simulation on;
   on.alone = 10e-3;

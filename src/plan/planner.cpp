@@ -58,10 +58,10 @@ class record {
   bool due(double winner, double gap) {
     constexpr double most_patience = 3200;
     idle_ += winner;
-    if (samples_ == 0 || idle_ < patience_ * std::max(gap, winner / 4)) return false;
+    if (idle_ < patience_ * std::max(gap, winner / 4)) return false;
     patience_ = std::min(4 * patience_, most_patience);
     idle_ = 0;
-    samples_ = 1;
+    samples_ = std::min(samples_, 1);
     rate_ *= 2;  // The old timing must not hide a change for the worse.
     return true;
   }
@@ -87,13 +87,15 @@ struct bucket {
   record& operator[](route how) { return routes[static_cast<std::size_t>(how)]; }
   const record& operator[](route how) const { return routes[static_cast<std::size_t>(how)]; }
 
-  /// One core's time, or 0 if nothing says.
+  /// One core's time, or 0 if nothing says. The least that any route implies, since a timing is only ever too
+  /// long.
   [[nodiscard]] double core_time(std::size_t size) const {
-    if ((*this)[route::alone].samples() != 0) return (*this)[route::alone].time(size);
-    for (const route how : {route::together, route::streaming}) {
-      if ((*this)[how].samples() != 0) return (*this)[how].time(size) * threads;
+    double least = 0;
+    for (const route how : {route::alone, route::together, route::streaming}) {
+      const double implied = (*this)[how].time(size) * (how == route::alone ? 1 : threads);
+      if ((*this)[how].samples() != 0 && (least == 0 || implied < least)) least = implied;
     }
-    return inherited_core_rate * static_cast<double>(size);
+    return least != 0 ? least : inherited_core_rate * static_cast<double>(size);
   }
 };
 
@@ -116,7 +118,9 @@ void price_cpu(offer& cpu, const bucket& known, const demand& asked, double core
       cpu.best = how;
     }
   };
-  if (asked.threads > 1) consider(route::together, fork_time(asked.threads) + core / asked.threads);
+  // Timings at another size are only a hint, and are taken with hope.
+  const double share = (alone.samples() == 0 ? 0.25 : 1) * core / asked.threads;
+  if (asked.threads > 1) consider(route::together, fork_time(asked.threads) + share);
   if (asked.may_stream && (known[cpu.best].samples() >= 2 || asked.bytes > always_streamed_bytes)) {
     consider(route::streaming, 0.8 * best);
   }
@@ -192,9 +196,11 @@ choice choose(site& where, const demand& given, std::span<offer> offers) {
                                 ? how == each.best
                                 : how == route::alone || (how == route::together && asked.threads > 1) ||
                                       (how == route::streaming && asked.may_stream);
-      if (!possible) continue;
-      const double gap = known[how].time(asked.size) + (how == route::gpu_staged ? 0 : each.each_time) -
-                         winner.taken->steady;
+      // Of routes never run, only the team is retried: a bad guess must not shut the CPU out.
+      const bool timed = known[how].samples() != 0;
+      if (!possible || (!timed && (how != route::together || !winner.taken->is_gpu))) continue;
+      const double expected = timed ? known[how].time(asked.size) : made.core_time / asked.threads;
+      const double gap = expected + (how == route::gpu_staged ? 0 : each.each_time) - winner.taken->steady;
       if (known.retries == 0 && how != winner.how && known[how].due(winner.taken->steady, gap)) {
         known.retrying = how;
         known.retries = 2;
