@@ -63,9 +63,11 @@ yoke_run(gpu             yoke_tests         "*gpu*")
 yoke_run(gpu_only        yoke_process_tests "gpu_only.*"           YOKE_DEVICES=gpu)
 yoke_run(gpu_capped      yoke_process_tests "gpu_capped.*"         YOKE_GPU_MEMORY=64M)
 yoke_run(gpu_fault       yoke_process_tests "gpu_fault.*"          YOKE_TEST_ALONE=1)
-yoke_run(gpu_reset       yoke_process_tests "gpu_reset.*"          YOKE_TEST_ALONE=1)
 yoke_run(gpu_check_mode  yoke_process_tests "gpu_checked.*:*checked.*/gpu" YOKE_CHECK=1)
 yoke_run(gpu_host_compiler yoke_host_tests  "*gpu*")
+if(YOKE_CUDA)
+  yoke_run(gpu_reset yoke_process_tests "gpu_reset.*" YOKE_TEST_ALONE=1)
+endif()
 
 # CMake has one C++ compiler for each build, so Clang's object comes from a custom command.
 find_program(YOKE_CLANG clang++)
