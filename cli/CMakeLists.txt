@@ -1,11 +1,4 @@
-# The yoke command. Its dependencies are found here, so that the library never needs them.
-find_package(CLI11 2 CONFIG QUIET)
-find_package(fmt 8 CONFIG QUIET)
-find_package(nlohmann_json 3 CONFIG QUIET)
-if(NOT (CLI11_FOUND AND fmt_FOUND AND nlohmann_json_FOUND))
-  message(FATAL_ERROR "The yoke command needs CLI11, fmt and nlohmann-json (libcli11-dev, libfmt-dev and "
-                      "nlohmann-json3-dev). Install them, or build the library alone: -DYOKE_PROGRAMS=OFF.")
-endif()
+# The yoke command.
 
 # Apart from main(), so that tests can link it.
 add_library(yoke_commands STATIC devices.cpp table.cpp)
@@ -19,3 +12,16 @@ target_compile_definitions(yoke_cli PRIVATE YOKE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(yoke_cli PRIVATE yoke_commands CLI11::CLI11)
 yoke_warnings(yoke_cli)
 yoke_install_program(yoke_cli)
+
+# Adds commands/<name>.cpp to the command, with the libraries that do its work.
+function(yoke_subcommand name)
+  add_library(yoke_${name}_command OBJECT ${PROJECT_SOURCE_DIR}/cli/commands/${name}.cpp)
+  target_link_libraries(yoke_${name}_command PUBLIC yoke_commands CLI11::CLI11 ${ARGN})
+  # Optimising the parsing of arguments would only slow the build.
+  target_compile_options(yoke_${name}_command PRIVATE -O0)
+  yoke_warnings(yoke_${name}_command)
+  target_link_libraries(yoke_cli PRIVATE yoke_${name}_command)
+endfunction()
+
+yoke_subcommand(devices)
+yoke_add_subfolders()

@@ -1,10 +1,10 @@
-// The yoke command. Exits with 1 if it fails, and with 2 if its arguments are wrong.
+// The yoke command.
 #include <CLI/CLI.hpp>
 #include <exception>
 #include <iostream>
 #include <stdexcept>
 
-#include "devices.hpp"
+#include "command.hpp"
 
 namespace {
 
@@ -14,38 +14,44 @@ constexpr const char* variables = R"(Environment:
   YOKE_VECTOR      the widest vector instructions to use: baseline, avx2 or avx512
   YOKE_CHECK       1 to check accessors, and to compare each call on the CPU and the GPU)";
 
-int run(int argc, char** argv) {
+int run(int argc, char** argv, int& failure_status) {
   CLI::App app("Yoke runs data-parallel steps on CPU cores and GPUs.", "yoke");
   app.set_version_flag("-V,--version", "yoke " YOKE_VERSION);
-  app.footer(variables);
   app.require_subcommand(0, 1);
 
-  bool json = false;
-  CLI::App* devices = app.add_subcommand("devices", "List the CPU and GPUs, and say why any is unusable");
-  devices->add_flag("--json", json, "Print JSON, in bytes and bytes a second");
+  yoke::cli::action chosen = [&app] {
+    std::cout << app.help();
+    return 0;
+  };
+  int usage_status = 2;
+  for (const yoke::cli::command& each : yoke::cli::commands()) {
+    CLI::App* arguments = app.add_subcommand(each.name, each.summary);
+    arguments->preparse_callback([&, declared = each.declare(*arguments)](std::size_t) {
+      chosen = declared;
+      failure_status = each.failure_status;
+      usage_status = each.usage_status;
+    });
+  }
+  app.footer(variables);
 
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& outcome) {
-    return app.exit(outcome) == 0 ? 0 : 2;
+    return app.exit(outcome) == 0 ? 0 : usage_status;
   }
-
-  if (devices->parsed()) {
-    std::cout << (json ? yoke::cli::devices_json : yoke::cli::devices_table)(yoke::devices());
-  } else {
-    std::cout << app.help();
-  }
+  const int status = chosen();
   if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
-  return 0;
+  return status;
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
+  int failure_status = 1;
   try {
-    return run(argc, argv);
+    return run(argc, argv, failure_status);
   } catch (const std::exception& failure) {
     std::cerr << "yoke: " << failure.what() << '\n';
-    return 1;
+    return failure_status;
   }
 }

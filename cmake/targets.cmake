@@ -8,6 +8,15 @@ function(yoke_warnings target)
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra;$<$<BOOL:${YOKE_WERROR}>:-Werror=all-warnings>>")
 endfunction()
 
+# Adds each subfolder that has a CMakeLists.txt.
+function(yoke_add_subfolders)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
 # An executable on Yoke whose sources go through nvcc if there is one.
 function(yoke_program target)
   add_executable(${target} ${ARGN})

@@ -97,5 +97,5 @@ foreach(name captured_pointer plain_lambda)
     PASS_REGULAR_EXPRESSION "static.assert(ion)? failed[^\n]*YOKE_FN")
 endforeach()
 
-add_subdirectory(system)
+yoke_add_subfolders()
 include(${CMAKE_CURRENT_SOURCE_DIR}/examples.cmake OPTIONAL)

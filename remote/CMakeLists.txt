@@ -1,0 +1,2 @@
+# A GPU on another machine.
+yoke_add_subfolders()
