@@ -10,7 +10,7 @@ namespace yoke::cli {
 namespace {
 
 action declare(CLI::App& arguments) {
-  const CLI::Option* json = arguments.add_flag("--json", "Print JSON, in bytes and bytes a second");
+  const CLI::Option* json = arguments.add_flag("--json")->description("Print JSON, in bytes and bytes a second");
   return [json] {
     std::cout << (*json ? devices_json : devices_table)(devices());
     return 0;
