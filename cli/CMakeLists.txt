@@ -1,9 +1,9 @@
 # The yoke command.
 
 # Apart from main(), so that tests can link it.
-add_library(yoke_commands STATIC devices.cpp table.cpp)
+add_library(yoke_commands STATIC devices.cpp)
 target_include_directories(yoke_commands PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(yoke_commands PUBLIC yoke::yoke fmt::fmt-header-only nlohmann_json::nlohmann_json)
+target_link_libraries(yoke_commands PUBLIC yoke::yoke yoke_support nlohmann_json::nlohmann_json)
 yoke_warnings(yoke_commands)
 
 add_executable(yoke_cli main.cpp)

@@ -4,12 +4,14 @@
 
 #include <nlohmann/json.hpp>
 
-#include "table.hpp"
+#include "support/table.hpp"
 
 namespace yoke::cli {
 namespace {
 
 using json = nlohmann::ordered_json;
+using support::align;
+using support::column;
 
 // In a device_info, zero and the empty text stand for what is unknown or does not apply.
 template <class T>
