@@ -1,8 +1,10 @@
 # The library: whatever is not a template. Shared, so that its dependencies stay its own.
 find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
 include(${PROJECT_SOURCE_DIR}/cmake/highway.cmake)
 
-file(GLOB sources CONFIGURE_DEPENDS cpu/*.cpp execute/*.cpp memory/*.cpp plan/*.cpp system/*.cpp *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS
+  cpu/*.cpp execute/*.cpp memory/*.cpp meter/*.cpp plan/*.cpp report/*.cpp system/*.cpp *.cpp)
 if(YOKE_CUDA)
   file(GLOB gpu_sources CONFIGURE_DEPENDS cuda/*.cpp cuda/*.cu)
 else()
@@ -12,7 +14,7 @@ add_library(yoke SHARED ${sources} ${gpu_sources})
 add_library(yoke::yoke ALIAS yoke)
 set_target_properties(yoke PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_include_directories(yoke PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(yoke PRIVATE OpenMP::OpenMP_CXX yoke_highway)
+target_link_libraries(yoke PRIVATE OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS} yoke_highway)
 target_compile_options(yoke PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off -fno-semantic-interposition>)
 # Without this, g++ copies Highway's look-up tables to the stack at each use.
 set_source_files_properties(cpu/vector_kernels.cpp PROPERTIES COMPILE_OPTIONS -fmerge-all-constants)
