@@ -44,7 +44,7 @@ struct start_error : std::runtime_error {
 std::string find_program(const std::string& name);
 
 /// Runs a program with this process's streams and open files, and waits for it. Signals sent to this process
-/// go to the program, once. If this process is killed, so is the program. Throws start_error.
+/// go to the program. If this process is killed, so is the program. Throws start_error.
 outcome run_through(const program& child);
 
 struct capture_limits {
