@@ -42,6 +42,14 @@ struct gpu_call {
   bool timed;  ///< Its kernels' time is wanted, from `take_timings`.
 };
 
+/// Bytes over GPUs' links.
+struct traffic {
+  std::uint64_t uploaded = 0;
+  std::uint64_t downloaded = 0;
+};
+/// All that the calling thread has moved.
+inline thread_local traffic thread_traffic;
+
 struct gpu_timing {
   site* where;
   std::size_t size;
@@ -56,6 +64,16 @@ class gpu_device {
   virtual void* allocate(std::size_t bytes) = 0;
   /// After queued work.
   virtual void release(void* memory, std::size_t bytes) noexcept = 0;
+
+  /// What `allocate` could still give.
+  virtual std::size_t room() = 0;
+
+  /// Null if the GPU cannot share managed memory with the host.
+  virtual void* allocate_managed(std::size_t bytes) = 0;
+  /// Waits for queued work.
+  virtual void release_managed(void* memory) noexcept = 0;
+  /// Queues a move of managed pages to this GPU, or from it.
+  virtual void prefetch(const void* memory, std::size_t bytes, bool to_host) = 0;
 
   // These two are queued.
   virtual void fill(void* to, std::size_t bytes, std::span<const std::byte> element) = 0;
@@ -78,6 +96,8 @@ class gpu_device {
   /// Bytes a second, from pinned memory.
   [[nodiscard]] virtual double upload_rate() const = 0;
   [[nodiscard]] virtual double download_rate() const = 0;
+  /// Seconds to queue a tiny operation and wait for it.
+  [[nodiscard]] virtual double round_trip() const = 0;
 
  protected:
   gpu_device() = default;

@@ -181,6 +181,7 @@ struct bound_array {
   std::size_t size;
   std::size_t per_index;
   std::size_t halo;
+  bool loaded = false;  ///< Each index is expected to read its own footprint.
 
   YOKE_DETAIL_INLINE Accessor at(std::size_t /*lane*/, const watch* check = nullptr) const {
     return {data, size, check};

@@ -1,6 +1,7 @@
 // for_each_index: a function of the index, over arrays that it declares.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <type_traits>
@@ -29,8 +30,10 @@ class declared {
   static constexpr abilities can = leaf<T>::can;
 
   template <class Source>
-  declared(const Source& memory, access mode)
-      : memory_(memory.where, memory.count), use_{.mode = mode, .apart = present<Op>} {}
+  declared(const Source& memory, access mode, bool loaded = true)
+      : memory_(memory.where, memory.count),
+        use_{.mode = mode, .apart = present<Op>, .merge = merge},
+        loaded_(loaded && mode != access::overwrite) {}
 
   /// Declares that index i touches only elements `i * count - halo` up to `(i + 1) * count + halo`.
   [[nodiscard]] declared per_index(std::size_t count, std::size_t halo = 0) const
@@ -54,12 +57,21 @@ class declared {
 
   template <class Binder>
   bound_array<T, Accessor, Op> bind(Binder& from) const {
-    return {from.template pointer<T>(), memory_.count, use_.per_index, use_.halo};
+    // The function indexes the whole array, though a slice has only its own footprint.
+    const std::size_t own = from.first * use_.per_index;
+    return {from.template pointer<T>() - (own - std::min(own, use_.halo)), memory_.count, use_.per_index,
+            use_.halo, loaded_ && use_.per_index != 0};
   }
 
  private:
+  static constexpr merging merge = !std::is_same_v<Accessor, combiner<T, Op>> ? merging::never
+                                   : std::is_same_v<Op, plus>                 ? merging::sum
+                                   : std::is_same_v<Op, minimum>              ? merging::min
+                                                                              : merging::max;
+
   leaf<T> memory_;
   usage use_;
+  bool loaded_;
 };
 
 template <class Array>
@@ -141,7 +153,7 @@ auto update(R&& a) {
 template <range R>
   requires detail::writable_memory<R>
 auto write(R&& a) {
-  return yoke::update(a);
+  return detail::written<R>(detail::as_view(a), detail::access::update, false);
 }
 
 /// Every element is written before it is read, so the old contents are never moved.

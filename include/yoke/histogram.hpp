@@ -41,10 +41,11 @@ struct histogram_body {
  private:
   template <class Call, class In, class Count, class Low, class High>
   static void count_into(const Call& call, const In& in, const leaf<Count>& counts, Low low, High high) {
+    auto tally = detail::writes_all(counts, counts.size());
+    tally.use.merge = merging::sum;
     const auto with = [&](const auto& bins) {
       call.template run<kernels<on_cpu::histogram, on_gpu::histogram>>(
-          {.n = in.size(), .work = 2}, detail::reads(in), detail::pass(bins),
-          detail::writes_all(counts, counts.size()));
+          {.n = in.size(), .work = 2}, detail::reads(in), detail::pass(bins), tally);
     };
     if constexpr (std::is_integral_v<std::common_type_t<typename In::value_type, Low, High>>) {
       const wide_bins exact = make_wide_bins(low, high, counts.size());

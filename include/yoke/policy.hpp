@@ -12,7 +12,7 @@ enum class device_kind : std::uint8_t { cpu, gpu };
 
 /// Any policy, as a value that can be chosen at run time.
 struct policy {
-  enum class kind : std::uint8_t { fastest, seq, cpu, gpu };
+  enum class kind : std::uint8_t { fastest, seq, cpu, gpu, split, least_energy };
   static constexpr int any_gpu = -1;
 
   kind where = kind::fastest;
@@ -49,5 +49,10 @@ inline constexpr policy seq{policy::kind::seq};
 inline constexpr policy cpu{policy::kind::cpu};
 /// The GPU that holds the data, or else the first of this process's share. Throws if it cannot take the call.
 inline constexpr gpu_policy gpu{{policy::kind::gpu}};
+/// The CPU and every GPU at once, less any that would not make the call faster. Never throws for want of a
+/// GPU.
+inline constexpr policy split{policy::kind::split};
+/// As `fastest`, but the device expected to use the fewest joules.
+inline constexpr policy least_energy{policy::kind::least_energy};
 
 }  // namespace yoke

@@ -14,7 +14,9 @@ class random {
  public:
   using result_type = std::uint32_t;
 
-  YOKE_DETAIL_INLINE random(std::uint64_t seed, std::uint64_t stream) : seed_(seed), stream_(stream) {}
+  /// Starts after `4 * block` draws.
+  YOKE_DETAIL_INLINE random(std::uint64_t seed, std::uint64_t stream, std::uint64_t block = 0)
+      : seed_(seed), stream_(stream), drawn_(4 * block) {}
 
   YOKE_DETAIL_INLINE static constexpr result_type min() { return 0; }
   YOKE_DETAIL_INLINE static constexpr result_type max() { return 0xFFFFFFFF; }
@@ -76,7 +78,7 @@ class random {
 
   std::uint64_t seed_;
   std::uint64_t stream_;
-  std::uint64_t drawn_ = 0;
+  std::uint64_t drawn_;
   result_type a_ = 0, b_ = 0, c_ = 0, d_ = 0;
 };
 

@@ -28,16 +28,22 @@ used<leaf<T>, true> sets(T& result) {
   return detail::writes_all(leaf<T>(&result, 1), 1);
 }
 
-template <class In, class Init, class Out, class Op>
-struct reduce_rule {
-  using accumulator = reduce_accumulator_t<In, Init, std::conditional_t<present<Out>, Out, Init>>;
+/// The shape of a reduction whose slices leave a `Partial` for each tile.
+template <class Partial>
+shape in_tiles(std::size_t n) {
+  return {.n = n, .grain = sum_tile, .joins = joining::partials, .partial_bytes = sizeof(Partial)};
+}
+
+template <class In, class Init, class Out, class Op,
+          class A = reduce_accumulator_t<In, Init, std::conditional_t<present<Out>, Out, Init>>>
+struct reduce_rule : accumulating<A> {
   template <class Cpu, class Gpu>
-  using with = kernels<Cpu, Gpu, converting<In, accumulator>, converting<accumulator, Out>>;
+  using with = kernels<Cpu, Gpu, converting<In, A>, converting<A, Out>>;
 
   static auto function(const Op& op) {
-    return detail::pass(detail::as_function<accumulator, accumulator>(detail::widened<In>(op)));
+    return detail::pass(detail::as_function<A, A>(detail::widened<In>(op)));
   }
-  static auto start(const Init& init) { return detail::pass(static_cast<accumulator>(init)); }
+  static auto start(const Init& init) { return detail::pass(static_cast<A>(init)); }
 };
 
 struct reduce_into_body {
@@ -47,8 +53,10 @@ struct reduce_into_body {
     const auto from = detail::as_view(in);
     const auto to = detail::as_view(out);
     require_output(to.size(), 1);
+    using partial =
+        tile_result<typename rule::accumulator, typename decltype(rule::function(op).value)::host_half>;
     call.template run<typename rule::template with<on_cpu::reduce, on_gpu::reduce>>(
-        {from.size(), sum_tile}, detail::reads(from), rule::function(op), rule::start(init),
+        in_tiles<partial>(from.size()), detail::reads(from), rule::function(op), rule::start(init),
         detail::writes_all(to, 1));
   }
 };

@@ -38,10 +38,15 @@ void run_scan(const Call& call, const Keys& keys, const Values& values, const Ou
       return nothing{};
     }
   };
+  // A slice's totals can be completed only where the output has not narrowed them.
+  constexpr joining joins =
+      present<key>                                                                          ? joining::at_runs
+      : points_to<decltype(out.template bind<true>(std::declval<binder<false>&>())), total> ? joining::carries
+                                                                                            : joining::never;
   call.template run<kernels<on_cpu::scan<total>, on_gpu::scan<total>, converting<value, total>,
                             converting<total, typename Out::value_type>>>(
-      {.n = n, .work = 1.5}, detail::reads(keys, 1), detail::pass(equal()), detail::reads(values),
-      detail::pass(rule::function(op)),
+      {.n = n, .work = 1.5, .joins = joins, .partial_bytes = sizeof(total)}, detail::reads(keys, 1),
+      detail::pass(equal()), detail::reads(values), detail::pass(rule::function(op)),
       detail::pass(static_cast<std::conditional_t<present<Init>, total, nothing>>(init)),
       detail::writes(out, n));
 }

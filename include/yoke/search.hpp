@@ -21,8 +21,8 @@ struct find_if_body {
   static std::size_t run(const Call& call, In& in, const P& p) {
     const auto matches = in | views::filter(p);
     std::size_t index = 0;
-    call.template run<kernels<on_cpu::find, on_gpu::find>>({matches.size(), sum_tile}, detail::reads(matches),
-                                                           detail::sets(index));
+    call.template run<kernels<on_cpu::find, on_gpu::find>>(in_tiles<std::size_t>(matches.size()),
+                                                           detail::reads(matches), detail::sets(index));
     return index;
   }
 };
@@ -49,8 +49,8 @@ struct extreme_body {
     const auto from = detail::as_view(in);
     std::size_t index = 0;
     call.template run<kernels<on_cpu::extreme<value, Largest>, on_gpu::extreme<value, Largest>>>(
-        {from.size(), sum_tile}, detail::reads(from), detail::pass(detail::as_function<value, value>(before)),
-        detail::sets(index));
+        in_tiles<result_if_any<ranked<value>>>(from.size()), detail::reads(from),
+        detail::pass(detail::as_function<value, value>(before)), detail::sets(index));
     return index;
   }
 };

@@ -139,9 +139,9 @@ std::size_t reduce_runs(const Call& call, const Keys& keys, const Values& values
   const std::size_t capacity = std::min(out_keys.size(), out_values.size());
   const used<Keys, Move && !plain<key>> source{keys, detail::reads(keys, 1).use};
   const std::size_t count = call.template run<run_kernels>(
-      {.n = n, .work = 2, .returns = true}, source, detail::pass(detail::as_function<key, key>(equal_to{})),
-      detail::reads(values), detail::pass(op), detail::appends(out_keys, n), detail::appends(out_values, n),
-      detail::pass(capacity));
+      {.n = n, .work = 2, .returns = true, .joins = joining::at_runs}, source,
+      detail::pass(detail::as_function<key, key>(equal_to{})), detail::reads(values), detail::pass(op),
+      detail::appends(out_keys, n), detail::appends(out_values, n), detail::pass(capacity));
   require_output(capacity, count);
   return count;
 }

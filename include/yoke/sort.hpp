@@ -33,13 +33,13 @@ void run_sort(const Call& call, const Keys& keys, const Values& values, const Le
 
   if constexpr (number<key> && one_of<order, less, greater>) {
     call.template run<kernels<on_cpu::number_sort, on_gpu::number_sort>>(
-        {.n = n, .grain = 0, .work = 12}, in_place(keys), in_place(values),
+        {.n = n, .grain = 0, .work = 12, .joins = joining::buckets}, in_place(keys), in_place(values),
         detail::pass(number_order{number_type_of<key>, std::is_same_v<order, greater>, stable}));
   } else {
     const auto sort_rows = [&]<class Rows>(const Rows& rows) {
       using row = typename Rows::value_type;
       call.template run<kernels<on_cpu::comparison_sort<row, by_key>, on_gpu::comparison_sort<row, by_key>>>(
-          {.n = n, .grain = 0, .work = 60}, in_place(rows), detail::pass(compare));
+          {.n = n, .grain = 0, .work = 60, .joins = joining::buckets}, in_place(rows), detail::pass(compare));
     };
     if constexpr (by_key) {
       sort_rows(views::zip(keys, values));

@@ -125,6 +125,10 @@ class vector {
   explicit vector(std::size_t n) { resize(n); }
   vector(std::size_t n, const T& value) { resize(n, value); }
   vector(std::size_t n, uninitialized_t tag) { resize(n, tag); }
+  /// The kind of memory stays with the elements through a resize, copy, move or swap.
+  explicit vector(memory_kind kind) : storage_(detail::make_storage(kind)) {}
+  vector(std::size_t n, const T& value, memory_kind kind) : vector(kind) { resize(n, value); }
+  vector(std::size_t n, uninitialized_t tag, memory_kind kind) : vector(kind) { resize(n, tag); }
   vector(std::initializer_list<T> values) : vector(std::span<const T>(values.begin(), values.size())) {}
 
   /// A copy of a contiguous host range.

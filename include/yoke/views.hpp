@@ -57,8 +57,8 @@ struct iota_view : view_base {
 
   [[nodiscard]] std::size_t size() const { return count; }
   template <bool Write, class Binder>
-  iota_cursor<T> bind(Binder& /*from*/) const {
-    return {first};
+  iota_cursor<T> bind(Binder& from) const {
+    return {iota_cursor<T>{first}[from.shift]};
   }
 };
 
@@ -152,7 +152,9 @@ struct gather_view : view_base {
   template <bool Write, class Binder>
   auto bind(Binder& from) const {
     auto at = indices.template bind<false>(from);
+    const std::size_t shift = std::exchange(from.shift, 0);
     auto under = base.template bind<Write>(from);
+    from.shift = shift;
     return gather_cursor<decltype(at), decltype(under)>{at, under, base.size(),
                                                         from.fault(index_out_of_range)};
   }

@@ -1,6 +1,9 @@
-// Yoke: write a data-parallel step once, and it runs on the CPU's cores or a GPU, whichever finishes first.
+// Yoke: write a data-parallel step once, and it runs on the CPU's cores, a GPU or all of them together.
 #pragma once
 
+// First, since g++ takes energy_domain::gpu to shadow a yoke::gpu that comes before it.
+#include "yoke/meter.hpp"
+// The rest.
 #include "yoke/by_index.hpp"
 #include "yoke/device_span.hpp"
 #include "yoke/elementwise.hpp"

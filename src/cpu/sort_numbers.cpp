@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdint>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "cpu/sort_unsigned.hpp"
@@ -215,7 +216,38 @@ class ranked_sort {
   int index_bits_;
 };
 
+/// Counts, with vectors, the splitters that each key comes after.
+template <class T>
+void find_buckets_as(const join_step& step, const T* keys, bool descending) {
+  using rank = unsigned_of_size<sizeof(T)>;
+  constexpr size_t block = 1024;
+  alignas(64) rank storage[2][block];
+  rank* const ranks = storage[0];
+  rank* const counts = storage[1];
+  for (size_t at = step.begin; at < step.end; at += block) {
+    const size_t length = std::min(block, step.end - at);
+    crew<true>::loop(0, length, [=](size_t j) {
+      ranks[j] = stable_rank(keys[at + j], descending);
+      counts[j] = 0;
+    });
+    for (const size_t splitter : std::span(step.splitters, step.splitter_count)) {
+      const rank limit = stable_rank(keys[splitter], descending);
+      const size_t later = std::clamp(splitter + 1, at, at + length) - at;
+      crew<true>::loop(0, later, [=](size_t j) { counts[j] += ranks[j] > limit ? 1 : 0; });
+      crew<true>::loop(later, length, [=](size_t j) { counts[j] += ranks[j] >= limit ? 1 : 0; });
+    }
+    auto* const buckets = static_cast<std::uint8_t*>(step.data) + (at - step.begin);
+    crew<true>::loop(0, length, [=](size_t j) { buckets[j] = static_cast<std::uint8_t>(counts[j]); });
+  }
+}
+
 }  // namespace
+
+void find_buckets(const join_step& step, const void* keys, const number_order& order) {
+  with_number(order.type, [&]<class T>(T /*zero*/) {
+    find_buckets_as(step, static_cast<const T*>(keys), order.descending);
+  });
+}
 
 void sort_numbers(team& workers, void* keys, size_t n, const number_order& order) {
   with_number(order.type, [&]<class T>(T /*zero*/) {

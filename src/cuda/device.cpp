@@ -26,17 +26,23 @@ void note(std::vector<origin>& calls, const origin& from) {
 cuda_device::cuda_device(int index, const primary_context& context)
     : index_(index),
       context_(context),
-      pool_(index, current_settings().gpu_memory),
+      pool_(card_of(index), current_settings().gpu_memory),
       staging_(pool_),
       scratch_(pool_, false),
       zeros_(pool_, true),
       tags_(pool_, true) {
-  check_cuda(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, index));
+  check_cuda(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, card_of(index)));
   check_cuda(cudaHostAlloc(reinterpret_cast<void**>(&mailbox_), sizeof(mailbox), cudaHostAllocMapped));
   mailbox_->fault = {};
   check_cuda(cudaEventCreateWithFlags(&fence_, cudaEventDisableTiming));
-  upload_rate_ = staging_.measure_link(cudaMemcpyHostToDevice);
-  download_rate_ = staging_.measure_link(cudaMemcpyDeviceToHost);
+  const std::size_t bytes = std::min(std::size_t{4} << 20, pool_.cap());
+  const auto rate = [&](cudaMemcpyKind direction) {
+    const double seconds = staging_.time_copy(direction, bytes);
+    return static_cast<double>(bytes) / std::max(seconds - round_trip_, seconds / 8);
+  };
+  round_trip_ = staging_.time_copy(cudaMemcpyHostToDevice, std::min(bytes, sizeof(int)));
+  upload_rate_ = rate(cudaMemcpyHostToDevice);
+  download_rate_ = rate(cudaMemcpyDeviceToHost);
 }
 
 template <class F>
@@ -95,6 +101,41 @@ void cuda_device::release(void* memory, std::size_t bytes) noexcept {
   if (!gpu_usable(index_)) return pool_.release(memory, bytes, false);
   const primary_context::scope scope(context_);
   pool_.release(memory, bytes, scope.intact());
+}
+
+std::size_t cuda_device::room() {
+  return locked([&] {
+    drop_caches();
+    return pool_.room();
+  });
+}
+
+void* cuda_device::allocate_managed(std::size_t bytes) {
+  return locked([&] {
+    int concurrent = 0;
+    check_cuda(cudaDeviceGetAttribute(&concurrent, cudaDevAttrConcurrentManagedAccess, card_of(index_)));
+    void* memory = nullptr;
+    if (concurrent != 0) check_cuda(cudaMallocManaged(&memory, bytes));
+    return memory;
+  });
+}
+
+void cuda_device::release_managed(void* memory) noexcept {
+  if (!gpu_usable(index_)) return;
+  const primary_context::scope scope(context_);
+  if (scope.intact() && cudaFree(memory) != cudaSuccess) cudaGetLastError();  // The next wait reports it.
+}
+
+void cuda_device::prefetch(const void* memory, std::size_t bytes, bool to_host) {
+  locked([&] {
+#if CUDART_VERSION >= 13000
+    const cudaMemLocation to{to_host ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice, card_of(index_)};
+    check_cuda(cudaMemPrefetchAsync(memory, bytes, to, 0, own_stream()));
+#else
+    check_cuda(
+        cudaMemPrefetchAsync(memory, bytes, to_host ? cudaCpuDeviceId : card_of(index_), own_stream()));
+#endif
+  });
 }
 
 void cuda_device::fill(void* to, std::size_t bytes, std::span<const std::byte> element) {

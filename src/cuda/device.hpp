@@ -26,6 +26,10 @@ class cuda_device final : public gpu_device {
 
   void* allocate(std::size_t bytes) override;
   void release(void* memory, std::size_t bytes) noexcept override;
+  std::size_t room() override;
+  void* allocate_managed(std::size_t bytes) override;
+  void release_managed(void* memory) noexcept override;
+  void prefetch(const void* memory, std::size_t bytes, bool to_host) override;
   void fill(void* to, std::size_t bytes, std::span<const std::byte> element) override;
   void copy(void* to, const void* from, std::size_t bytes) override;
   void upload(void* to, const void* from, std::size_t bytes) override;
@@ -38,6 +42,7 @@ class cuda_device final : public gpu_device {
   void trim() override;
   [[nodiscard]] double upload_rate() const override { return upload_rate_; }
   [[nodiscard]] double download_rate() const override { return download_rate_; }
+  [[nodiscard]] double round_trip() const override { return round_trip_; }
 
   /// Null while it works; then why it does not.
   [[nodiscard]] const std::string* fault() const { return fault_.load(std::memory_order_acquire); }
@@ -77,6 +82,7 @@ class cuda_device final : public gpu_device {
   mailbox* mailbox_ = nullptr;
   cudaEvent_t fence_ = nullptr;
   kernel_timers timers_;
+  double round_trip_ = 0;
   double upload_rate_ = 0;
   double download_rate_ = 0;
   std::vector<origin> unfinished_;  ///< The first few distinct calls since the last wait.

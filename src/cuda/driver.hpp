@@ -17,6 +17,9 @@ struct cuda_failure : failure {
   cudaError_t status;
 };
 
+/// CUDA's number for Yoke's GPU `index`. They differ only under YOKE_LOGICAL_GPUS.
+int card_of(int index);
+
 /// A GPU's primary context, which the CUDA runtime uses too. Pushing it, unlike cudaSetDevice, leaves nothing
 /// behind: in particular no context on whatever device was current.
 class primary_context {

@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdlib>
 #include <mutex>
 
 #include "cuda/device.hpp"
+#include "system/environment.hpp"
 
 namespace yoke {
 namespace detail {
@@ -27,6 +29,7 @@ std::atomic<bool> forked{false};
 std::mutex opening;
 
 struct census {
+  int cards = 0;
   int count = 0;
   cudaError_t status = cudaSuccess;
 };
@@ -36,12 +39,21 @@ void note_exit_later() {
   std::atexit([] { ending = true; });  // NOLINT(cert-err33-c): it fails only with no memory left
 }
 
+int gpus_on_each_card() {
+  const std::string_view text = process_environment("YOKE_LOGICAL_GPUS");
+  int count = 1;
+  if (!text.empty() && (std::from_chars(text.begin(), text.end(), count).ptr != text.end() || count < 1))
+    throw error("YOKE_LOGICAL_GPUS is \"" + std::string(text) + "\", but must be a number from 1");
+  return std::min(count, most_gpus);
+}
+
 const census& take_census() {
   static const census found = [] {
     census taken;
-    taken.status = cudaGetDeviceCount(&taken.count);
+    const int each = gpus_on_each_card();
+    taken.status = cudaGetDeviceCount(&taken.cards);
     if (taken.status != cudaSuccess) cudaGetLastError();
-    taken.count = taken.status == cudaSuccess ? std::min(taken.count, most_gpus) : 0;
+    taken.count = taken.status == cudaSuccess ? std::min(taken.cards * each, most_gpus) : 0;
     if (taken.status == cudaErrorCudartUnloading) ending = true;
     note_exit_later();
     pthread_atfork(nullptr, nullptr, [] { forked = true; });
@@ -75,7 +87,7 @@ void open_entry(int index) {
   gpu_entry& entry = entries[index];
   if (entry.device != nullptr || entry.problem != nullptr) return;
   try {
-    const primary_context context(index);
+    const primary_context context(card_of(index));
     const primary_context::scope scope(context);
     entry.device = new cuda_device(index, context);
     note_exit_later();
@@ -85,6 +97,8 @@ void open_entry(int index) {
 }
 
 }  // namespace
+
+int card_of(int index) { return index % take_census().cards; }
 
 bool gpus_counted() { return counted.load(std::memory_order_acquire); }
 bool already_running(int index) { return primary_context::is_active(index); }
@@ -138,7 +152,7 @@ int current_gpu() {
 device_info describe_gpu(int index) {
   device_info info;
   cudaDeviceProp properties{};
-  if (cudaGetDeviceProperties(&properties, index) != cudaSuccess) {
+  if (cudaGetDeviceProperties(&properties, card_of(index)) != cudaSuccess) {
     cudaGetLastError();
     return info;
   }

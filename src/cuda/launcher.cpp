@@ -18,9 +18,15 @@ cuda_device& device_of(const piece& part) { return static_cast<cuda_device&>(*op
 bool is_loaded(const piece& part, const void* kernel) { return device_of(part).loaded.contains(kernel); }
 void note_loaded(const piece& part, const void* kernel) { device_of(part).loaded.insert(kernel); }
 
+void send_partials(const piece& part, const void* results, std::size_t bytes) {
+  if (!part.rehearsal)
+    check_cuda(cudaMemcpyAsync(part.of.partials, results, bytes, cudaMemcpyDeviceToHost, part.stream));
+}
+
 cuda_device::launcher::launcher(cuda_device& device, const gpu_call& call)
     : device_(device), call_(call), work_(call.work) {
   part_.total = work_.size.n;
+  if (work_.part != nullptr) part_.of = *work_.part;
   part_.device = device.index_;
   part_.multiprocessors = device.multiprocessors_;
   part_.stream = work_.where.has_stream && work_.where.stream != nullptr ? work_.where.stream : own_stream();

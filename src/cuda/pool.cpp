@@ -49,6 +49,16 @@ void memory_pool::release(void* memory, std::size_t bytes, bool on_gpu) noexcept
   totals.held -= bytes;
 }
 
+std::size_t memory_pool::room() const {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  std::uint64_t reserved = 0;
+  check_cuda(cudaMemGetInfo(&free, &total));
+  check_cuda(cudaMemPoolGetAttribute(pool_, cudaMemPoolAttrReservedMemCurrent, &reserved));
+  const std::size_t most = std::min(free + reserved, cap_);
+  return most - std::min(most, held_.load());
+}
+
 void memory_pool::trim() { check_cuda(cudaMemPoolTrimTo(pool_, 0)); }
 
 void cached_block::ensure(std::size_t bytes) {

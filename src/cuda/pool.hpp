@@ -24,6 +24,8 @@ class memory_pool {
   /// Gives back to the driver what is free.
   void trim();
 
+  /// What the GPU has free, or this pool has, within the cap.
+  [[nodiscard]] std::size_t room() const;
   [[nodiscard]] std::size_t cap() const { return cap_; }
 
  private:

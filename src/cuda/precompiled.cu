@@ -102,7 +102,7 @@ class compiled_kernels final : public precompiled_kernels {
   void scan(piece& part, numbers in, numbers init, numbers out) const override {
     with_accumulator(init.type, [&]<class A>(A /*zero*/) {
       const auto from = [&](const auto& start) {
-        if (holds<A>(in) && holds<A>(out)) {
+        if ((holds<A>(in) || part.of.carry != nullptr) && holds<A>(out)) {
           on_gpu::scan<A>::run(part, nothing{}, nothing{}, static_cast<const A*>(in.data), plus{}, start,
                                static_cast<A*>(out.data));
         } else {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
+#include <limits>
 #include <utility>
 
 #include "cpu/threads.hpp"
@@ -105,6 +106,7 @@ class staging::pass {
       check_cuda(
           cudaMemcpyAsync(on_gpu(array, p), pinned(array, p), part.size(), cudaMemcpyHostToDevice, up_));
       totals.uploaded += part.size();
+      thread_traffic.uploaded += part.size();
     }
   }
 
@@ -123,6 +125,7 @@ class staging::pass {
       check_cuda(
           cudaMemcpyAsync(pinned(array, p), on_gpu(array, p), part.size(), cudaMemcpyDeviceToHost, down_));
       totals.downloaded += part.size();
+      thread_traffic.downloaded += part.size();
     }
     if (pieces_ > 1) check_cuda(cudaEventRecord(events(p).downloaded, down_));
   }
@@ -202,21 +205,19 @@ void staging::ensure_pinned(std::size_t bytes) {
   pinned_bytes_ = size;
 }
 
-double staging::measure_link(cudaMemcpyKind direction) {
+double staging::time_copy(cudaMemcpyKind direction, std::size_t bytes) {
   using clock = std::chrono::steady_clock;
-  const std::size_t bytes = std::min(4 * mebibyte, pool_.cap());
   ensure_pinned(bytes);
   on_gpu_.ensure(bytes);
   const bool up = direction == cudaMemcpyHostToDevice;
-  double best = 0;
+  double best = std::numeric_limits<double>::infinity();
   for (int round = 0; round < 3; ++round) {
     check_cuda(cudaStreamSynchronize(own_stream()));
     const clock::time_point start = clock::now();
     check_cuda(cudaMemcpyAsync(up ? on_gpu_.data() : pinned_, up ? pinned_ : on_gpu_.data(), bytes, direction,
                                own_stream()));
     check_cuda(cudaStreamSynchronize(own_stream()));
-    best = std::max(best,
-                    static_cast<double>(bytes) / std::chrono::duration<double>(clock::now() - start).count());
+    best = std::min(best, std::chrono::duration<double>(clock::now() - start).count());
   }
   on_gpu_.shrink();
   return best;

@@ -44,8 +44,8 @@ class staging {
   /// Returns when all is back in host memory.
   void run(const pipeline& work);
 
-  /// Bytes a second between pinned memory and the GPU.
-  double measure_link(cudaMemcpyKind direction);
+  /// The least seconds, of a few tries, to copy between pinned memory and the GPU and wait for it.
+  double time_copy(cudaMemcpyKind direction, std::size_t bytes);
 
   void release() noexcept;
 

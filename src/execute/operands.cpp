@@ -80,6 +80,7 @@ placed_operands::placed_operands(const job& work, int place) : operands_(work.op
     if (buffers_[k] != nullptr) pointers_[k] = buffers_[k]->reserve(place) + bytes_in_buffer(k, 0).begin;
   }
   for (std::size_t k = 0; k < operands_.size(); ++k) {
+    if (buffers_[k] != nullptr && operands_[k].written()) buffers_[k]->await_readers(place);
     if (buffers_[k] != nullptr && operands_[k].needs_contents()) {
       buffers_[k]->fetch(place, bytes_in_buffer(k, operands_[k].use.extent));
     }

@@ -1,38 +1,35 @@
 #include "execute/run.hpp"
 
 #include <algorithm>
-#include <chrono>
 
 #include "execute/operands.hpp"
+#include "stopwatch.hpp"
 #include "system/settings.hpp"
 
 namespace yoke::detail {
 namespace {
 
-class stopwatch {
- public:
-  [[nodiscard]] double seconds() const {
-    return std::chrono::duration<double>(clock::now() - start_).count();
-  }
-
- private:
-  using clock = std::chrono::steady_clock;
-  clock::time_point start_ = clock::now();
-};
+outcome with_traffic(outcome done, const traffic& before) {
+  done.uploaded = thread_traffic.uploaded - before.uploaded;
+  done.downloaded = thread_traffic.downloaded - before.downloaded;
+  return done;
+}
 
 }  // namespace
 
 outcome run_on_cpu(const job& work, team& workers) {
-  placed_operands operands(work, host_place);
+  const traffic before = thread_traffic;
   const stopwatch watch;
+  placed_operands operands(work, host_place);
+  const double moving = watch.seconds();
   const std::size_t appended = work.on_cpu(work.arguments, operands.pointers().data(), workers);
-  const double seconds = watch.seconds();
+  const double seconds = watch.seconds() - moving;
   operands.commit(appended);
-  return {appended, seconds};
+  return with_traffic({appended, seconds, moving}, before);
 }
 
 bool waits_for_gpu(const job& work) {
-  if (work.size.returns || current_settings().check) return true;
+  if (work.size.returns || work.part != nullptr || current_settings().check) return true;
   if (std::any_of(work.operands.begin(), work.operands.end(), in_host_memory)) return true;
   if (work.where.has_stream) return false;
   return work.device_pointers || std::any_of(work.operands.begin(), work.operands.end(),
@@ -41,8 +38,10 @@ bool waits_for_gpu(const job& work) {
 
 outcome run_on_gpu(const job& work, int place, bool timed) {
   gpu_device& device = open_gpu(place);
+  const traffic before = thread_traffic;
   const stopwatch watch;
   placed_operands operands(work, place);
+  const double moving = watch.seconds();
   std::size_t appended = 0;
   try {
     appended = device.run({work, operands.pointers(), operands.bindings(), waits_for_gpu(work), timed});
@@ -55,7 +54,7 @@ outcome run_on_gpu(const job& work, int place, bool timed) {
   } catch (const gpu_refusal& late) {
     throw failure(late.what());  // The call has run, so it must not be run again elsewhere.
   }
-  return {appended, watch.seconds()};
+  return with_traffic({appended, watch.seconds(), moving}, before);
 }
 
 }  // namespace yoke::detail

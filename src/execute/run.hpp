@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "yoke/cpu/team.hpp"
 #include "yoke/detail/job.hpp"
@@ -11,6 +12,9 @@ namespace yoke::detail {
 struct outcome {
   std::size_t appended = 0;
   double seconds = 0;  ///< On the CPU, the kernel's. On a GPU, the whole call's.
+  double moving = 0;   ///< Spent on putting the operands in place.
+  std::uint64_t uploaded = 0;
+  std::uint64_t downloaded = 0;
 };
 
 outcome run_on_cpu(const job& work, team& workers);

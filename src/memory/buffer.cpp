@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "cpu/threads.hpp"
+#include "gpu_share.hpp"
 #include "yoke/cpu/primitives.hpp"
 
 namespace yoke::detail {
@@ -31,6 +32,18 @@ std::byte* allocate_in(int place, std::size_t bytes) {
 gpu_device& holder(int place) {
   if (gpu_usable(place)) return open_gpu(place);
   throw failure("a vector lost its only copy: " + gpu_problem(place));
+}
+
+/// Null if no GPU offers it.
+std::shared_ptr<std::byte> allocate_managed(std::size_t bytes) {
+  try {
+    if (exiting() || default_gpus().empty()) return nullptr;
+    gpu_device& device = open_gpu(default_gpus().front());
+    auto* const memory = static_cast<std::byte*>(device.allocate_managed(bytes));
+    if (memory != nullptr) return {memory, [&device](std::byte* held) { device.release_managed(held); }};
+  } catch (const gpu_refusal&) {  // NOLINT(bugprone-empty-catch): the vector keeps copies instead
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -66,6 +79,11 @@ void buffer::rescue_all() {
   }
   for (const std::shared_ptr<buffer>& each : alive) {
     try {
+      if (each && each->managed()) {
+        const std::scoped_lock lock(each->mutex_);
+        each->kind_ = memory_kind::copies;
+        each->regrow_managed(each->size_);
+      }
       if (each && each->bytes_to_move(host_place, {0, each->size_}) != 0)
         each->fetch(host_place, {0, each->size_});
     } catch (const error&) {  // NOLINT(bugprone-empty-catch): it is thrown again if the vector is used
@@ -83,8 +101,8 @@ buffer::replica& buffer::replica_in(int place) {
   if (const replica* found = find(place))
     return replicas_[static_cast<std::size_t>(found - replicas_.data())];
   replicas_.reserve(replicas_.size() + 1);
-  replicas_.push_back({place, allocate_in(place, size_), size_, true, {}});
-  if (place != host_place && !listed_ && !weak_from_this().expired()) {
+  replicas_.push_back({place, managed() ? managed_.get() : allocate_in(place, size_), size_, !managed(), {}});
+  if ((place != host_place || managed()) && !listed_ && !weak_from_this().expired()) {
     [[maybe_unused]] static const int registered =
         std::atexit(rescue_all);  // After CUDA's own, so it runs before.
     const std::scoped_lock lock(gpu_buffers::get().mutex);
@@ -145,6 +163,18 @@ int buffer::gpu_with(const interval& range) const {
   return place;
 }
 
+void buffer::await_readers(int place) const {
+  if (!managed()) return;
+  const std::scoped_lock lock(mutex_);
+  await_readers_locked(place);
+}
+
+void buffer::await_readers_locked(int place) const {
+  for (const replica& copy : replicas_) {
+    if (copy.place != place && copy.place != host_place && !copy.current.empty()) holder(copy.place).wait();
+  }
+}
+
 std::byte* buffer::reserve(int place) {
   const std::scoped_lock lock(mutex_);
   return replica_in(place).data;
@@ -173,10 +203,13 @@ void buffer::fetch_locked(int place, const interval& range) {
     if (place != host_place) return open_gpu(place).fill(to + part.begin, part.size(), filler_);
     fill_bytes(to + part.begin, part.size(), filler_.data(), filler_.size());
   });
+  // Managed memory is one copy: filling it again from elsewhere would race with its readers here.
+  if (managed()) filled_.remove(range);
   for (std::size_t k = 0; k < replicas_.size(); ++k) {  // NOLINT(modernize-loop-convert): it may grow
     const int from = replicas_[k].place;
     take_from(replicas_[k].current, [&](const interval& part) {  // NOLINT(misc-no-recursion)
       regret = 0;
+      if (managed()) return migrate(from, place, part);
       if (place == host_place)
         return holder(from).download(to + part.begin, replicas_[k].data + part.begin, part.size());
       fetch_locked(host_place, part);
@@ -186,6 +219,14 @@ void buffer::fetch_locked(int place, const interval& range) {
   replica_in(place).current.add(range);
   if (place == host_place) filled_.remove(range);
   note_change();
+}
+
+void buffer::migrate(int from, int to, const interval& range) const {
+  if (from != host_place && to != host_place) holder(from).wait();
+  if (kind_ == memory_kind::prefetched)
+    holder(to == host_place ? from : to)
+        .prefetch(managed_.get() + range.begin, range.size(), to == host_place);
+  if (to == host_place) holder(from).wait();
 }
 
 std::byte* buffer::fetch(int place, const interval& range) {
@@ -259,6 +300,23 @@ void buffer::regrow(int place, std::size_t bytes) {
   std::erase_if(replicas_, [place](const replica& copy) { return copy.place == place; });
 }
 
+/// Moves the contents, by way of the host, to managed memory of `bytes`; or to the host's, if there is none.
+void buffer::regrow_managed(std::size_t bytes) {
+  const std::size_t capacity = std::max({bytes, managed_capacity_ / 2 * 3, std::size_t{1}});
+  std::shared_ptr<std::byte> grown = kind_ == memory_kind::copies ? nullptr : allocate_managed(capacity);
+  if (!grown) kind_ = memory_kind::copies;
+  if (!replicas_.empty()) {
+    fetch_locked(host_place, {0, size_});
+    const replica moved{host_place, grown ? grown.get() : allocate_in(host_place, capacity), capacity, !grown,
+                        replica_in(host_place).current};
+    copy_current(host_place, moved.data);
+    replicas_ = {moved};
+  }
+  managed_ = std::move(grown);
+  managed_capacity_ = capacity;
+  note_change();
+}
+
 void buffer::resize(std::size_t bytes, const void* value, std::size_t element) {
   const std::scoped_lock lock(mutex_);
   if (!guards_.empty()) fail("a vector is resized while a guard on it lives");
@@ -271,11 +329,16 @@ void buffer::resize(std::size_t bytes, const void* value, std::size_t element) {
     filler_.assign(pattern, pattern + element);
   }
   idle_.store(nullptr, std::memory_order_relaxed);
-  // The host is last, since it takes what a full GPU cannot keep.
-  for (std::size_t k = replicas_.size(); k-- > 0;) {
-    if (replicas_[k].place != host_place) regrow(replicas_[k].place, bytes);
+  if (kind_ != memory_kind::copies) {
+    if (!managed() || bytes > managed_capacity_) regrow_managed(bytes);
+    if (bytes < size_) await_readers_locked(host_place);
+  } else {
+    // The host is last, since it takes what a full GPU cannot keep.
+    for (std::size_t k = replicas_.size(); k-- > 0;) {
+      if (replicas_[k].place != host_place) regrow(replicas_[k].place, bytes);
+    }
+    if (find(host_place) != nullptr) regrow(host_place, bytes);
   }
-  if (find(host_place) != nullptr) regrow(host_place, bytes);
 
   const interval added{size_, bytes};
   if (added.empty()) {
@@ -290,7 +353,11 @@ void buffer::resize(std::size_t bytes, const void* value, std::size_t element) {
 std::shared_ptr<buffer> buffer::clone() {
   const std::scoped_lock lock(mutex_);
   check_locked({0, size_}, false);
-  auto copy = std::make_shared<buffer>();
+  auto copy = std::make_shared<buffer>(kind_);
+  if (managed()) {
+    copy->regrow_managed(size_);
+    fetch_locked(host_place, {0, size_});
+  }
   copy->size_ = size_;
   copy->filled_ = filled_;
   copy->filler_ = filler_;

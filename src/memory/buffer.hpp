@@ -9,13 +9,14 @@
 
 #include "gpu.hpp"
 #include "memory/intervals.hpp"
+#include "yoke/detail/storage.hpp"
 
 namespace yoke::detail {
 
 /// A part that is current nowhere is indeterminate. Every member is safe from any thread.
 class buffer : public std::enable_shared_from_this<buffer> {
  public:
-  buffer() = default;
+  explicit buffer(memory_kind kind = memory_kind::copies) : kind_(kind) {}
   /// Stands for the user's memory in `place`, so that a call elsewhere can treat it as a vector.
   buffer(int place, void* memory, std::size_t bytes);
   buffer(const buffer&) = delete;
@@ -29,6 +30,9 @@ class buffer : public std::enable_shared_from_this<buffer> {
     return end <= size_ ? data : nullptr;
   }
 
+  /// Whether every place's copy is the same managed memory.
+  [[nodiscard]] bool managed() const { return managed_ != nullptr; }
+
   /// Throws if `range` is outside the buffer or conflicts with a guard.
   void check_access(const interval& range, bool write) const;
 
@@ -37,6 +41,8 @@ class buffer : public std::enable_shared_from_this<buffer> {
   /// A GPU where some of `range` is current, or `host_place`.
   [[nodiscard]] int gpu_with(const interval& range) const;
 
+  /// For a write in `place`. Calls queued elsewhere may still be using managed memory.
+  void await_readers(int place) const;
   /// The start of the copy in `place`, which it allocates if need be.
   std::byte* reserve(int place);
   /// `reserve`, and makes `range` current there.
@@ -79,6 +85,9 @@ class buffer : public std::enable_shared_from_this<buffer> {
   void keep_only(int place, const interval& range);
   void copy_current(int place, std::byte* to);
   void regrow(int place, std::size_t bytes);
+  void await_readers_locked(int place) const;
+  void regrow_managed(std::size_t bytes);
+  void migrate(int from, int to, const interval& range) const;
   void note_change();
 
   static void rescue_all();
@@ -86,6 +95,9 @@ class buffer : public std::enable_shared_from_this<buffer> {
 
   mutable std::mutex mutex_;
   std::size_t size_ = 0;
+  memory_kind kind_ = memory_kind::copies;
+  std::shared_ptr<std::byte> managed_;
+  std::size_t managed_capacity_ = 0;
   std::vector<replica> replicas_;
   intervals filled_;  ///< Copies of `filler_`, which any place can make current by itself.
   std::vector<std::byte> filler_;

@@ -21,6 +21,8 @@ auto as_member(const char* name, const F& f) {
 
 }  // namespace
 
+std::shared_ptr<buffer> make_storage(memory_kind kind) { return std::make_shared<buffer>(kind); }
+
 void resize(std::shared_ptr<buffer>& storage, std::size_t count, std::size_t element, const void* value) {
   as_member("vector::resize", [&] {
     if (count > std::numeric_limits<std::ptrdiff_t>::max() / element) fail("the size is too large");
@@ -42,6 +44,7 @@ lease::lease(const address& first, std::size_t bytes, bool write, const policy& 
     if (where.where == policy::kind::gpu) place_ = forced_gpu(where, owner.gpu_with(range));
     ticket_ = owner.add_guard(range, write);
     try {
+      if (write) owner.await_readers(place_);
       data_ = owner.fetch(place_, range) + range.begin;
       if (place_ != host_place) open_gpu(place_).lend(stream_);
       if (write) owner.wrote(place_, range);

@@ -24,6 +24,7 @@ device_info describe_gpu(int /*index*/) { return {}; }
 // A program that nvcc compiles refers to these, but has no piece to call them with.
 bool is_loaded(const piece& /*part*/, const void* /*kernel*/) { return false; }
 void note_loaded(const piece& /*part*/, const void* /*kernel*/) {}
+void send_partials(const piece& /*part*/, const void* /*results*/, std::size_t /*bytes*/) {}
 void check_cuda(int /*status*/) { throw failure(gpu_problem(0)); }
 
 }  // namespace detail

@@ -96,6 +96,8 @@ struct by_index {
         !combines || (n >= least_for_lanes && ((!is_combined<Array> || arrays.size == 1) && ...));
     const auto share = [&](const shared_array<Array>&... shared) {
       crew->for_ranges(n, crew.grain(), [&](std::size_t begin, std::size_t end, int worker) {
+        begin += crew->first();
+        end += crew->first();
         if constexpr (!atomic) {
           if (in_lanes) return lane_loop<combines>(crew, begin, end, f, shared.open_lanes(worker)...);
         }

@@ -10,6 +10,7 @@
 #include "yoke/cpu/primitives.hpp"
 #include "yoke/cpu/team.hpp"
 #include "yoke/detail/cursor.hpp"
+#include "yoke/detail/fold.hpp"
 #include "yoke/detail/operators.hpp"
 
 namespace yoke::detail::on_cpu {
@@ -67,12 +68,6 @@ void write_range(Crew crew, const Out& out, std::size_t begin, std::size_t end, 
     crew.loop(begin, end, [=](std::size_t i) YOKE_DETAIL_FLAT { detail::store(out, i, value(i)); });
   }
 }
-
-/// A pointer to elements with the same bits as a `T` of the same value.
-template <class Cursor, class T, class U = std::remove_const_t<std::remove_pointer_t<Cursor>>>
-concept points_to =
-    std::is_pointer_v<Cursor> && (std::is_same_v<U, T> || (std::is_integral_v<U> && std::is_integral_v<T> &&
-                                                           sizeof(U) == sizeof(T) && !one_of<bool, U, T>));
 
 /// Moves `count` elements of scratch to `out[at]` and on.
 template <class Crew, class T, class Out>

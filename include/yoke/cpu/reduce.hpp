@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -51,6 +52,9 @@ std::optional<A> fold_ranges(Crew crew, std::size_t n, const Op& op, const Fold&
   return total;
 }
 
+template <class Op, class A>
+concept ordered_sum = std::is_same_v<Op, plus> && one_of<A, float, double>;
+
 /// The sum of `n` tiles' sums, which it overwrites.
 template <class A>
 A sum_levels(A* sums, std::size_t n) {
@@ -58,9 +62,9 @@ A sum_levels(A* sums, std::size_t n) {
   return sums[0];
 }
 
-/// A floating sum of at least one index, in the promised order.
+/// The floating sum of each tile, in the promised order.
 template <class A, class Crew, class In>
-A ordered_sum(Crew crew, std::size_t n, const In& in) {
+void sum_each_tile(Crew crew, std::size_t n, const In& in, A* sums) {
   constexpr A zero = neutral<plus>(A{});
   const std::size_t tiles = divide_up(n, sum_tile);
   if constexpr (!points_to<In, A>) {
@@ -70,20 +74,27 @@ A ordered_sum(Crew crew, std::size_t n, const In& in) {
       crew->for_ranges(n, crew.grain(), [&](std::size_t begin, std::size_t end, int /*worker*/) {
         on_cpu::as_array(crew, in, begin, end, values.row() + begin, zero);
       });
-      team alone;
-      return on_cpu::ordered_sum<A>(Crew{alone}, n, static_cast<const A*>(values.row()));
+      return sum_tiles(values.row(), n, sums);
     }
   }
-  const scratch<A> sums(tiles);
   crew->for_ranges(n, sum_tile, [&](std::size_t begin, std::size_t end, int /*worker*/) {
     alignas(64) A tile[points_to<In, A> ? 1 : sum_tile];
     const std::size_t step = points_to<In, A> ? end - begin : sum_tile;
     for (std::size_t at = begin; at < end; at += step) {
       const std::size_t stop = std::min(end, at + step);
-      sum_tiles(on_cpu::as_array(crew, in, at, stop, +tile, zero), stop - at, sums.row() + at / sum_tile);
+      sum_tiles(on_cpu::as_array(crew, in, at, stop, +tile, zero), stop - at, sums + at / sum_tile);
     }
   });
-  return on_cpu::sum_levels(sums.row(), tiles);
+}
+
+/// Leaves a slice's `result` as that of one of its tiles.
+template <class A>
+void leave_result(void* partials, std::size_t tile, [[maybe_unused]] const A& result) {
+  if constexpr (plain<A>) {
+    result_if_any<A>& place = static_cast<result_if_any<A>*>(partials)[tile];
+    std::construct_at(&place.held.value, result);
+    place.has = true;
+  }
 }
 
 /// The first of [begin, end) in a stable sort, unless all are NaNs. Finds each block's best rank with
@@ -119,12 +130,17 @@ std::optional<ranked<T>> first_in_order(Crew crew, const In& in, std::size_t beg
 }
 
 /// `out[0] = init op in[0] op in[1] ...`
-struct reduce {
+struct reduce : assisting {
   template <class Crew, class In, class Op, class A, class Out>
   static void run(Crew crew, std::size_t n, const In& in, const Op& op, const A& init, const Out& out) {
     std::optional<A> total;
-    if constexpr (std::is_same_v<Op, plus> && one_of<A, float, double>) {
-      if (n != 0) total = on_cpu::ordered_sum<A>(crew, n, in);
+    void* const partials = crew->partials();
+    const std::size_t tiles = divide_up(n, sum_tile);
+    if constexpr (ordered_sum<Op, A>) {
+      const scratch<A> own(partials != nullptr ? 0 : tiles);
+      on_cpu::sum_each_tile(crew, n, in, partials != nullptr ? static_cast<A*>(partials) : own.row());
+      if (partials != nullptr) return;
+      if (n != 0) total = on_cpu::sum_levels(own.row(), tiles);
     } else if constexpr (lane_operator<Op, A> && std::is_integral_v<A>) {
       const A start = neutral<Op>(init);
       total = on_cpu::fold_ranges<A>(crew, n, op, [&](std::size_t begin, std::size_t end) {
@@ -144,7 +160,30 @@ struct reduce {
         return on_cpu::fold_in_order<A>(in, begin, end, op);
       });
     }
-    detail::store(out, 0, total ? detail::combine<A>(op, init, std::move(*total)) : init);
+    if (partials == nullptr) {
+      detail::store(out, 0, total ? detail::combine<A>(op, init, std::move(*total)) : init);
+    } else if constexpr (lane_operator<Op, A>) {
+      std::fill_n(static_cast<A*>(partials), tiles, neutral<Op>(init));
+      if (total) *static_cast<A*>(partials) = *total;
+    } else if (total) {
+      on_cpu::leave_result(partials, 0, *total);
+    }
+  }
+
+  template <class In, class Op, class A, class Out>
+  static std::size_t assist(const join_step& step, const In& /*in*/, const Op& op, A total, const Out& out) {
+    auto* const results = static_cast<tile_result<A, Op>*>(step.data);
+    std::size_t tiles = divide_up(step.end, sum_tile);
+    if constexpr (ordered_sum<Op, A>) on_cpu::sum_levels(results, std::exchange(tiles, 1));
+    for (std::size_t tile = 0; tile < tiles; ++tile) {
+      if constexpr (lane_operator<Op, A>) {
+        total = detail::combine<A>(op, total, results[tile]);
+      } else if (results[tile].has) {
+        total = detail::combine<A>(op, total, results[tile].held.value);
+      }
+    }
+    detail::store(out, 0, total);
+    return 0;
   }
 };
 

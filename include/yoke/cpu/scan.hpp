@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -30,6 +31,14 @@ void find_heads(Crew crew, const Keys& keys, const Equal& equal, std::size_t beg
   });
 }
 
+/// The `assist` for `joining::at_runs`.
+template <class Keys, class Equal>
+std::size_t next_head(const join_step& step, const Keys& keys, const Equal& equal) {
+  std::size_t at = step.begin;
+  while (at < step.end && equal(keys[at - 1], keys[at])) ++at;
+  return at;
+}
+
 /// The running totals of one piece, which restart at each of `heads`, if that is not null.
 template <class A, class Crew, class Values, class Op>
 void running_totals(Crew crew, const Values& values, const Op& op, const std::uint8_t* heads,
@@ -50,11 +59,16 @@ void running_totals(Crew crew, const Values& values, const Op& op, const std::ui
 /// Running totals of `values` that restart at each run of `keys`, if there are any; exclusive if there is an
 /// `init`.
 template <class A>
-struct scan {
+struct scan : assisting {
   template <class Crew, class Keys, class Equal, class Values, class Op, class Init, class Out>
   static void run(Crew crew, std::size_t n, const Keys& keys, const Equal& equal, const Values& values,
                   const Op& op, const Init& init, const Out& out) {
     const std::size_t length = chain_length(n, sizeof(A));
+    constexpr bool carried = !present<Keys> && plain<A> && points_to<Out, A>;
+    if constexpr (carried) {
+      if (crew->part != nullptr && crew->part->carry != nullptr)
+        return add_carry<present<Init>>(crew.workers, n, op, reinterpret_cast<A*>(out));
+    }
     if constexpr (vector_sum<Op, A> && !present<Keys> && !present<Init> && points_to<Values, A> &&
                   points_to<Out, A>) {
       // One thread knows each carry beforehand, and gets the same bits in a single pass.
@@ -64,6 +78,7 @@ struct scan {
           carry += running_sum(reinterpret_cast<const A*>(values + at), nullptr, std::min(length, n - at),
                                carry, reinterpret_cast<A*>(out + at));
         }
+        if (crew->partials() != nullptr) *static_cast<A*>(crew->partials()) = carry;
         return;
       }
     }
@@ -89,12 +104,44 @@ struct scan {
         const A& last = local[end - begin - 1];
         carry = before && first_run == end - begin ? detail::combine<A>(op, *before, last) : last;
       });
-      write_piece(crew, {local, heads, begin, begin + first_run, end}, std::move(before), op, init, out);
+      if constexpr (present<Init>) {
+        // The carry of a later slice has `init` in it.
+        if (!carried || crew->first() == 0) before = before ? detail::combine<A>(op, init, *before) : init;
+        if (!before) return on_cpu::move_out(crew, local, end - begin - 1, out, begin + 1);
+      }
+      write_piece(crew, {local, heads, begin, begin + first_run, end}, before, op, init, out);
     };
     crew->for_ranges_of(length, n, scan_piece, team::order::in_turn);
+    if constexpr (carried) {
+      if (crew->partials() != nullptr) std::construct_at(static_cast<A*>(crew->partials()), *carries.state());
+    }
+  }
+
+  template <class Keys, class Equal, class Values, class Op, class Init, class Out>
+  static std::size_t assist(const join_step& step, const Keys& keys, const Equal& equal,
+                            const Values& /*values*/, const Op& op, const Init& init, const Out& /*out*/) {
+    if constexpr (present<Keys>) {
+      return on_cpu::next_head(step, keys, equal);
+    } else {
+      A* const totals = static_cast<A*>(step.data);
+      if constexpr (present<Init>) totals[0] = detail::combine<A>(op, init, totals[0]);
+      for (std::size_t k = 1; k < step.end; ++k) totals[k] = detail::combine<A>(op, totals[k - 1], totals[k]);
+      return 0;
+    }
   }
 
  private:
+  template <bool Exclusive, class Op>
+  static void add_carry(team& workers, std::size_t n, const Op& op, A* out) {
+    const A carry = *static_cast<const A*>(workers.part->carry);
+    if constexpr (Exclusive) out[0] = carry;
+    workers.for_ranges(n, widest_lanes, [=](std::size_t begin, std::size_t end, int /*worker*/) {
+      detail::vector_loop(std::max<std::size_t>(begin, Exclusive), end, [=](std::size_t i) YOKE_DETAIL_FLAT {
+        out[i] = detail::combine<A>(op, carry, out[i]);
+      });
+    });
+  }
+
   struct scanned {
     const A* totals;
     const std::uint8_t* heads;
@@ -104,15 +151,12 @@ struct scan {
   };
 
   template <class Crew, class Op, class Init, class Out>
-  static void write_piece(Crew crew, const scanned& part, std::optional<A> before, const Op& op,
+  static void write_piece(Crew crew, const scanned& part, const std::optional<A>& before, const Op& op,
                           const Init& init, const Out& out) {
     constexpr std::size_t lag = present<Init> ? 1 : 0;
-    if constexpr (present<Init>) {
-      before = before ? detail::combine<A>(op, init, *before) : init;
-      detail::store(out, part.begin, *before);
-    }
     std::size_t rest = part.begin;
     if (before) {
+      if constexpr (present<Init>) detail::store(out, part.begin, *before);
       rest = part.first_head;
       on_cpu::write_range(crew, out, part.begin + lag, rest,
                           [part, op, first = *before](std::size_t i) YOKE_DETAIL_FLAT {

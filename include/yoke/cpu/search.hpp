@@ -12,7 +12,7 @@
 namespace yoke::detail::on_cpu {
 
 /// `out[0]` is the first index that a filter keeps, or `n`.
-struct find {
+struct find : assisting {
   template <class Crew, class In>
   static void run(Crew crew, std::size_t n, const In& in, std::size_t* out) {
     constexpr std::size_t longest_block = 2048;
@@ -36,13 +36,28 @@ struct find {
       }
     };
     crew->for_ranges_of(length, n, search, team::order::in_turn);
-    *out = first;
+    auto* const partials = static_cast<std::size_t*>(crew->partials());
+    if (partials == nullptr) {
+      *out = first;
+    } else {
+      std::fill_n(partials, divide_up(n, sum_tile), no_index);
+      if (first != n) partials[first / sum_tile] = first;
+    }
+  }
+
+  // Partial results count from their slice, which starts on a tile.
+  template <class In>
+  static std::size_t assist(const join_step& step, const In& /*in*/, std::size_t* out) {
+    const auto* const found = static_cast<const std::size_t*>(step.data);
+    std::size_t at = 0;
+    while (at < step.end && found[at / sum_tile] == no_index) at += sum_tile;
+    return *out = at < step.end ? at + found[at / sum_tile] % sum_tile : step.end;
   }
 };
 
 /// `out[0]` is the index of the first least or largest element that is not a NaN, or `n`.
 template <class T, bool Largest>
-struct extreme {
+struct extreme : assisting {
   template <class Crew, class In, class Less>
   static void run(Crew crew, std::size_t n, const In& in, const Less& less, std::size_t* out) {
     const first_extreme<Largest, Less> op{less};
@@ -64,7 +79,25 @@ struct extreme {
             return so_far;
           }
         });
-    *out = best ? best->index : n;
+    if (crew->partials() == nullptr) {
+      *out = best ? best->index : n;
+    } else if (best) {
+      on_cpu::leave_result(crew->partials(), best->index / sum_tile, *best);
+    }
+  }
+
+  template <class In, class Less>
+  static std::size_t assist(const join_step& step, const In& /*in*/, const Less& less, std::size_t* out) {
+    const first_extreme<Largest, Less> op{less};
+    const ranked<T>* best = nullptr;
+    *out = step.end;
+    for (std::size_t at = 0; at < step.end; at += sum_tile) {
+      const auto& tile = static_cast<const result_if_any<ranked<T>>*>(step.data)[at / sum_tile];
+      if (!tile.has || (best != nullptr && !op.beats(tile.held.value.value, best->value))) continue;
+      best = &tile.held.value;
+      *out = at + best->index % sum_tile;
+    }
+    return *out;
   }
 };
 

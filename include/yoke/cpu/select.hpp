@@ -109,7 +109,7 @@ struct select {
 /// The first key and, if there are values, the total of each run of equal keys. Moves the keys if they can be
 /// moved from. Fails if there are more runs than `capacity`.
 template <class Key, class A>
-struct runs {
+struct runs : assisting {
   template <class Crew, class Keys, class Equal, class Values, class Op, class OutKeys, class OutValues>
   static std::size_t run(Crew shared, std::size_t n, const Keys& keys, const Equal& equal,
                          const Values& values, const Op& op, const OutKeys& out_keys,
@@ -160,6 +160,12 @@ struct runs {
     };
     crew->for_ranges_of(length, n, reduce_piece, team::order::in_turn);
     return carries.state().closed;
+  }
+
+  template <class Keys, class Equal, class... Other>
+  static std::size_t assist(const join_step& step, const Keys& keys, const Equal& equal,
+                            const Other&... /*others*/) {
+    return on_cpu::next_head(step, keys, equal);
   }
 
  private:

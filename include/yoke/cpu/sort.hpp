@@ -20,6 +20,9 @@ void sort_numbers(team& workers, void* keys, std::size_t n, const number_order& 
 void sort_numbers_with_sources(team& workers, void* keys, std::size_t n, const number_order& order,
                                std::uint64_t* sources);
 
+/// The `assist` for `joining::buckets`.
+void find_buckets(const join_step& step, const void* keys, const number_order& order);
+
 namespace on_cpu {
 
 /// Sets `column[i]` to what was at `column[sources[i]]`. If `last`, it may use `sources` as its scratch.
@@ -59,7 +62,7 @@ void permute_columns(team& workers, const Rows& rows, std::size_t n, std::uint64
 }
 
 /// Sorts numbers in their own order, and any `values` with them.
-struct number_sort {
+struct number_sort : assisting {
   template <class Crew, class Key, class Values>
   static void run(Crew crew, std::size_t n, Key* keys, const Values& values, const number_order& order) {
     if constexpr (present<Values>) {
@@ -69,6 +72,13 @@ struct number_sort {
     } else {
       sort_numbers(crew.workers, keys, n, order);
     }
+  }
+
+  template <class Values>
+  static std::size_t assist(const join_step& step, const void* keys, const Values& /*values*/,
+                            const number_order& order) {
+    find_buckets(step, keys, order);
+    return 0;
   }
 };
 
@@ -169,7 +179,7 @@ class merge_sorter {
 
 /// Sorts any elements stably; for `ByKey`, they are (key, value) tuples and `less` compares keys.
 template <class T, bool ByKey>
-struct comparison_sort {
+struct comparison_sort : assisting {
   template <class Crew, class Rows, class Less>
   static void run(Crew crew, std::size_t n, const Rows& rows, const Less& less) {
     const auto order = detail::sort_order<ByKey>(less);
@@ -184,6 +194,22 @@ struct comparison_sort {
           .sort();
       on_cpu::permute_columns(crew.workers, rows, n, sources.row());
     }
+  }
+
+  template <class Rows, class Less>
+  static std::size_t assist(const join_step& step, const Rows& rows, const Less& less) {
+    const auto order = detail::sort_order<ByKey>(less);
+    for (std::size_t i = step.begin; i < step.end; ++i) {
+      // Among one more place than there are splitters, with no branch on what a comparison says.
+      std::size_t low = 0;
+      for (std::size_t left = step.splitter_count + 1; left > 1; left -= left / 2) {
+        const std::size_t splitter = step.splitters[low + left / 2 - 1];
+        const bool swapped = order(rows[std::max(i, splitter)], rows[std::min(i, splitter)]);
+        low += swapped != (splitter < i) ? left / 2 : 0;
+      }
+      static_cast<std::uint8_t*>(step.data)[i - step.begin] = static_cast<std::uint8_t>(low);
+    }
+    return 0;
   }
 };
 

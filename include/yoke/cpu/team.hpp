@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "yoke/cpu/loop.hpp"
+#include "yoke/detail/slice.hpp"
 
 namespace yoke::detail {
 
@@ -22,6 +23,8 @@ struct team_options {
   bool streaming = false;  ///< Outputs should bypass the cache.
   bool heavy = false;      ///< One index is enough work for a piece.
   bool checks = false;     ///< Accessors check their bounds.
+  unsigned ranges = 16;    ///< For each thread, when balancing.
+  const slice* part = nullptr;
 };
 
 class team : public team_options {
@@ -50,10 +53,9 @@ class team : public team_options {
 
   /// The length of the ranges to cut `n` indices into: a multiple of `grain`.
   [[nodiscard]] std::size_t range_length(std::size_t n, std::size_t grain) const {
-    constexpr std::size_t ranges_when_balancing = 16;
     if (threads == 1) return std::max<std::size_t>(n, 1);
-    const std::size_t ranges = static_cast<std::size_t>(threads) * (balance ? ranges_when_balancing : 1);
-    return round_up(std::max<std::size_t>(divide_up(n, ranges), 1), grain);
+    const std::size_t count = static_cast<std::size_t>(threads) * (balance ? ranges : 1);
+    return round_up(std::max<std::size_t>(divide_up(n, count), 1), grain);
   }
 
   /// Calls `f(begin, end, worker)` for ranges of `length` that cover [0, n).
@@ -69,6 +71,10 @@ class team : public team_options {
 
   /// Waits until `turn` is `value`. Throws if another piece has failed, since it may then never be.
   void await(const std::atomic<std::size_t>& turn, std::size_t value) const;
+
+  /// As the slice has them, if the call is one.
+  [[nodiscard]] std::size_t first() const { return part != nullptr ? part->first : 0; }
+  [[nodiscard]] void* partials() const { return part != nullptr ? part->partials : nullptr; }
 
   /// Whether any piece was offered to another thread.
   [[nodiscard]] bool shared_work() const { return shared_work_; }

@@ -69,32 +69,48 @@ struct block_array<bound_array<T, combiner<T, Op>, Op>> {
   }
 };
 
+template <class Open>
+__device__ __forceinline__ void prefetch_footprint([[maybe_unused]] const Open& array,
+                                                   [[maybe_unused]] std::size_t i) {
+  if constexpr (requires { array.loaded; }) {
+    if (array.loaded) prefetch(array.data + i * array.per_index);
+  }
+}
+
 template <bool Strides, class F, class... Open>
-__device__ __forceinline__ void run_indices(std::size_t begin, std::size_t end, const F& f, Open... open) {
-  for (std::size_t i = begin + thread_index(); i < end; i += std::size_t{gridDim.x} * block_size) {
-    f(i, open.at(0)...);
-    if constexpr (!Strides) break;
+__device__ __forceinline__ void run_indices(std::size_t begin, std::size_t end,
+                                            [[maybe_unused]] unsigned items, const F& f, Open... open) {
+  if constexpr (Strides) {
+    const std::size_t stride = std::size_t{gridDim.x} * block_size;
+    for (std::size_t i = begin + thread_index(); i < end; i += stride) f(i, open.at(0)...);
+  } else {
+    on_gpu::for_items(
+        begin, end, items,
+        [&]([[maybe_unused]] std::size_t i) { (on_gpu::prefetch_footprint(open, i), ...); },
+        [&](std::size_t i) { f(i, open.at(0)...); });
   }
   (open.close(), ...);
 }
 
 template <class F, class... Array>
 __global__ void __launch_bounds__(block_size)
-    by_index_kernel(std::size_t begin, std::size_t end, F f, block_array<Array>... arrays) {
-  on_gpu::run_indices<(is_combined<Array> || ...)>(begin, end, f, arrays.open()...);
+    by_index_kernel(std::size_t begin, std::size_t end, unsigned items, F f, block_array<Array>... arrays) {
+  on_gpu::run_indices<(is_combined<Array> || ...)>(begin, end, items, f, arrays.open()...);
 }
 
 struct by_index : kernel {
   template <class F, class... Array>
   static void run(piece& part, const F& f, const Array&... arrays) {
-    grid_shape grid{divide_up(part.length(), block_size)};
+    const unsigned items = (is_combined<Array> || ...) ? 1 : items_for(part);
+    grid_shape grid{divide_up(part.length(), std::size_t{block_size} * items)};
     const auto launch_with = [&](const block_array<Array>&... placed) {
       // Each block that combines ends by merging its copies. Only if those are tiny are many waves of blocks
       // cheap.
       const std::size_t most =
           static_cast<std::size_t>(part.multiprocessors) * (grid.shared_bytes <= 64 ? 16 : 8);
       if ((is_combined<Array> || ...)) grid.blocks = std::min(grid.blocks, most);
-      on_gpu::launch(part, by_index_kernel<F, Array...>, grid, part.begin, part.end, f, placed...);
+      on_gpu::launch(part, by_index_kernel<F, Array...>, grid, part.of.first + part.begin,
+                     part.of.first + part.end, items, f, placed...);
     };
     launch_with(block_array<Array>(arrays, grid.shared_bytes)...);
   }

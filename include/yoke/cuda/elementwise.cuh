@@ -6,20 +6,17 @@
 namespace yoke::detail::on_gpu {
 inline namespace with_nvcc {
 
-/// Loads that each thread has in flight before its first store, which might alias them.
-inline constexpr unsigned map_items = 4;
-
 template <class In, class Out>
 __global__ void __launch_bounds__(block_size)
     map_kernel(std::size_t begin, std::size_t end, unsigned items, veto stop, In in, Out out) {
   if (stop.cast()) return;
   const std::size_t first = begin + std::size_t{blockIdx.x} * block_size * items + threadIdx.x;
-  if (items == map_items && first + (map_items - 1) * block_size < end) {
-    raw<value_of_t<decltype(in[first])>> held[map_items];
+  if (items == stream_items && first + (stream_items - 1) * block_size < end) {
+    raw<value_of_t<decltype(in[first])>> held[stream_items];
 #pragma unroll
-    for (unsigned k = 0; k < map_items; ++k) held[k].value = in[first + k * block_size];
+    for (unsigned k = 0; k < stream_items; ++k) held[k].value = in[first + k * block_size];
 #pragma unroll
-    for (unsigned k = 0; k < map_items; ++k) detail::store(out, first + k * block_size, held[k].value);
+    for (unsigned k = 0; k < stream_items; ++k) detail::store(out, first + k * block_size, held[k].value);
   } else {
 #pragma unroll 1
     for (std::size_t k = 0, i = first; k < items && i < end; ++k, i += block_size) {
@@ -32,25 +29,33 @@ __global__ void __launch_bounds__(block_size)
 struct map : kernel {
   template <class In, class Out>
   static void run(piece& part, const In& in, const Out& out) {
-    // One index for each thread until the GPU is full, in case the function is heavy.
-    const std::size_t resident_threads = std::size_t{2048} * part.multiprocessors;
-    const unsigned items = part.length() > 2 * resident_threads ? map_items : 1;
+    const unsigned items = items_for(part);
     on_gpu::launch(part, map_kernel<In, Out>, {divide_up(part.length(), std::size_t{block_size} * items)},
                    part.begin, part.end, items, veto(part), in, out);
   }
 };
 
+/// Not for a zip, some of whose columns may only be written.
+template <class Cursor>
+__device__ __forceinline__ void prefetch_at([[maybe_unused]] const Cursor& in,
+                                            [[maybe_unused]] std::size_t i) {
+  if constexpr (std::is_pointer_v<Cursor>) prefetch(in + i);
+}
+
 template <class In, class F>
-__global__ void __launch_bounds__(block_size) each_kernel(std::size_t begin, std::size_t end, In in, F f) {
-  const std::size_t i = begin + thread_index();
-  if (i < end) detail::visit(in, i, call_on<F>{f});
+__global__ void __launch_bounds__(block_size)
+    each_kernel(std::size_t begin, std::size_t end, unsigned items, In in, F f) {
+  on_gpu::for_items(
+      begin, end, items, [&](std::size_t i) { on_gpu::prefetch_at(in, i); },
+      [&](std::size_t i) { detail::visit(in, i, call_on<F>{f}); });
 }
 
 struct each : kernel {
   template <class In, class F>
   static void run(piece& part, const In& in, const F& f) {
-    on_gpu::launch(part, each_kernel<In, F>, {divide_up(part.length(), block_size)}, part.begin, part.end, in,
-                   f);
+    const unsigned items = items_for(part);
+    on_gpu::launch(part, each_kernel<In, F>, {divide_up(part.length(), std::size_t{block_size} * items)},
+                   part.begin, part.end, items, in, f);
   }
 };
 

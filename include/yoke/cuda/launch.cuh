@@ -76,6 +76,33 @@ __device__ inline unsigned lane_index() { return threadIdx.x % warp_size; }
 __device__ inline unsigned warp_index() { return threadIdx.x / warp_size; }
 __device__ inline std::size_t thread_index() { return std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
 
+/// Indices for each thread of a kernel that streams through memory, so that more loads are in flight.
+inline constexpr unsigned stream_items = 4;
+
+/// One until the GPU is full, in case the function is heavy.
+inline unsigned items_for(const piece& part) {
+  const std::size_t resident_threads = std::size_t{2048} * part.multiprocessors;
+  return part.length() > 2 * resident_threads ? stream_items : 1;
+}
+
+/// Starts a load early where a store before it, which might alias it, keeps the compiler from doing so.
+__device__ inline void prefetch(const void* element) {
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(element)));
+}
+
+/// `ahead(i)` for all but the first of this thread's `items` indices, and then `body(i)` for each.
+template <class Ahead, class Body>
+__device__ __forceinline__ void for_items(std::size_t begin, std::size_t end, unsigned items,
+                                          const Ahead& ahead, const Body& body) {
+  const std::size_t first = begin + std::size_t{blockIdx.x} * block_size * items + threadIdx.x;
+  if (items == stream_items && first + (stream_items - 1) * block_size < end) {
+#pragma unroll
+    for (unsigned k = 1; k < stream_items; ++k) ahead(first + k * block_size);
+  }
+#pragma unroll 1
+  for (std::size_t k = 0, i = first; k < items && i < end; ++k, i += block_size) body(i);
+}
+
 /// Selects the copy of a loop over rows that has no bounds to check.
 template <bool Whole>
 struct whole_rows {

@@ -6,6 +6,7 @@
 
 #include "yoke/detail/config.hpp"
 #include "yoke/detail/fault.hpp"
+#include "yoke/detail/slice.hpp"
 
 namespace yoke::detail {
 
@@ -40,6 +41,7 @@ struct piece {
   std::size_t number = 0;    ///< Pieces before this one.
   std::size_t appended = 0;  ///< Elements that those appended.
   bool rehearsal = false;
+  slice of;
 
   int device = 0;
   int multiprocessors = 0;
@@ -62,6 +64,9 @@ struct piece {
 /// Whether a rehearsal on this piece's GPU has found the kernel's code before.
 bool is_loaded(const piece& part, const void* kernel);
 void note_loaded(const piece& part, const void* kernel);
+
+/// Copies results to `part.of.partials` once the kernels queued so far have run.
+void send_partials(const piece& part, const void* results, std::size_t bytes);
 
 /// Throws for a CUDA error code other than success.
 void check_cuda(int status);

@@ -62,11 +62,10 @@ struct lane_folder {
   __device__ static A after(A init, A total) { return join(init, total); }
 };
 
-/// A result that may be of no elements, since a user's operator has no identity to stand in.
 template <class A>
-struct maybe {
-  raw<A> held;
-  bool has = false;
+struct maybe : result_if_any<A> {
+  using result_if_any<A>::held;
+  using result_if_any<A>::has;
 
   template <class Op>
   __device__ __forceinline__ void append(const Op& op, const A& next) {
@@ -163,16 +162,18 @@ void reduce_piece(piece& part, const In& in, const Folder& folder, const Finish&
   const auto level = [&](const auto& from, std::size_t begin, std::size_t end, std::size_t total) {
     const std::size_t tiles = divide_up(total, sum_tile);
     auto* const results = part.scratch.take<typename Folder::partial>(tiles);
-    const ending then = tiles <= 1                          ? ending::only_tile
+    const ending then = part.of.partials != nullptr         ? ending::keep
+                        : tiles <= 1                        ? ending::only_tile
                         : end == total && tiles <= sum_tile ? ending::last_block_finishes
                                                             : ending::keep;
     on_gpu::launch(part, reduce_kernel<Folder, std::decay_t<decltype(from)>, Finish>,
                    {std::max<std::size_t>(divide_up(end - begin, sum_tile), 1)}, begin, end, from, folder,
                    results, arrived, then, finish);
+    if (part.of.partials != nullptr && part.last()) send_partials(part, results, tiles * sizeof(*results));
     return typename Folder::partials{results};
   };
   auto results = level(in, part.begin, part.end, part.total);
-  if (!part.last() && !part.rehearsal) return;
+  if (part.of.partials != nullptr || (!part.last() && !part.rehearsal)) return;
   for (std::size_t n = divide_up(part.total, sum_tile); n > sum_tile; n = divide_up(n, sum_tile)) {
     results = level(results, 0, n, n);
   }
@@ -202,7 +203,8 @@ struct reduce : kernel {
 struct find : kernel {
   template <class In>
   static void run(piece& part, const In& in, std::size_t* out) {
-    reduce::run(part, kept_index_cursor<In>{in}, minimum{}, part.total, out);
+    on_gpu::reduce_piece(part, kept_index_cursor<In>{in}, lane_folder<std::size_t, minimum>{no_index},
+                         store_total<std::size_t, std::size_t*>{part.total, out});
   }
 };
 

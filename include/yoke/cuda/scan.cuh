@@ -54,6 +54,7 @@ struct scan_span {
   std::size_t total;
   const stretch<A>* carry_in;  ///< Null for the first piece.
   stretch<A>* carry_out;
+  bool later_slice;  ///< Its carry, which comes afterwards, has the initial value in it.
 };
 
 /// The stretch of all elements before this warp's, given those up to and including each thread's.
@@ -190,6 +191,9 @@ __global__ void __launch_bounds__(Tile::threads, resident_tiles<typename Tile::e
   } else {
     const stretch<A> before =
         join(on_gpu::scan_warps<Tile::threads>(through_thread, join, span, tiles), before_thread);
+    [[maybe_unused]] const auto after_init = [&](const auto& total) -> A {
+      return !present<Keys> && span.later_slice ? total : detail::combine<A>(op, init, total);
+    };
 #pragma unroll
     for (unsigned k = 0; k < Tile::items; ++k) {
       if (k >= own.owned) continue;
@@ -197,9 +201,9 @@ __global__ void __launch_bounds__(Tile::threads, resident_tiles<typename Tile::e
       if constexpr (!present<Init>) {
         result = own.total(op, before, k);
       } else if (k == 0) {
-        result = before.open() ? detail::combine<A>(op, init, before.total.value) : init;
+        result = before.open() ? after_init(before.total.value) : init;
       } else {
-        result = own.ends_run(k - 1) ? init : detail::combine<A>(op, init, own.total(op, before, k - 1));
+        result = own.ends_run(k - 1) ? init : after_init(own.total(op, before, k - 1));
       }
     }
     __syncwarp();
@@ -216,13 +220,35 @@ void scan_piece(piece& part, const Keys& keys, const Equal& equal, const Values&
                 const Init& init, const Sink& sink) {
   using tile = scan_tile<A, Values>;
   auto* const carries = part.scratch.take<stretch<A>>(2);
-  const scan_span<A> span{part.begin, part.end, part.total,
+  const scan_span<A> span{part.begin,
+                          part.end,
+                          part.total,
                           part.number == 0 ? nullptr : carries + (part.number + 1) % 2,
-                          carries + part.number % 2};
+                          carries + part.number % 2,
+                          part.of.first != 0};
   on_gpu::launch(part, scan_kernel<tile, Keys, Equal, Values, Op, Init, Sink>,
                  {divide_up(part.length(), tile::size), tile::threads}, span,
                  look_back<stretch<A>>(part, divide_up(part.longest, tile::size)), keys, equal, values, op,
                  init, sink);
+  if (part.of.partials != nullptr && part.last()) send_partials(part, span.carry_out, sizeof(A));
+}
+
+/// The second pass over a slice of a scan.
+template <class A, class Op>
+struct carry_step {
+  A carry;
+  Op op;
+  bool exclusive;
+  A* out;
+
+  __device__ void operator()(std::size_t i) const {
+    out[i] = exclusive && i == 0 ? carry : detail::combine<A>(op, carry, out[i]);
+  }
+};
+
+template <class Step>
+__global__ void __launch_bounds__(block_size) carry_kernel(std::size_t begin, std::size_t end, Step step) {
+  if (begin + thread_index() < end) step(begin + thread_index());
 }
 
 template <class Out>
@@ -240,6 +266,13 @@ struct scan : kernel {
   template <class Keys, class Equal, class Values, class Op, class Init, class Out>
   static void run(piece& part, const Keys& keys, const Equal& equal, const Values& values, const Op& op,
                   const Init& init, const Out& out) {
+    if constexpr (!present<Keys> && points_to<Out, A>) {
+      if (part.of.carry != nullptr) {
+        return on_gpu::launch(
+            part, carry_kernel<carry_step<A, Op>>, {divide_up(part.length(), block_size)}, part.begin,
+            part.end, {*static_cast<const A*>(part.of.carry), op, present<Init>, reinterpret_cast<A*>(out)});
+      }
+    }
     on_gpu::scan_piece<A>(part, keys, equal, values, op, init, every_total<Out>{out});
   }
 };

@@ -58,16 +58,26 @@ constexpr auto scan_accumulator() {
   }
 }
 
+/// The base of a rule. nvcc's launch stubs spell a type as it was first written, so this one must not be a
+/// member of a class that names the operator, which may be a host lambda.
+template <class A>
+struct accumulating {
+  using accumulator = A;
+};
+
+// A bool is not its low bits, so a sum into one cannot wrap.
+template <class In, class Out, class Op>
+inline constexpr bool may_wrap =
+    std::is_same_v<decltype(detail::widened<In>(std::declval<Op>())), plus> && !std::is_same_v<Out, bool>;
+
 /// How a scan or a keyed reduction accumulates.
 template <class In, class Init, class Out, class Op>
-struct running_rule {
-  static constexpr bool adds = std::is_same_v<decltype(detail::widened<In>(std::declval<Op>())), plus>;
-  // A bool is not its low bits, so a sum into one cannot wrap.
-  using accumulator = typename decltype(scan_accumulator<adds && !std::is_same_v<Out, bool>, In, Init,
-                                                         std::conditional_t<present<Out>, Out, In>>())::type;
-
+struct running_rule
+    : accumulating<typename decltype(scan_accumulator<may_wrap<In, Out, Op>, In, Init,
+                                                      std::conditional_t<present<Out>, Out, In>>())::type> {
   static auto function(const Op& op) {
-    return detail::as_function<accumulator, accumulator>(detail::widened<In>(op));
+    return detail::as_function<typename running_rule::accumulator, typename running_rule::accumulator>(
+        detail::widened<In>(op));
   }
 };
 

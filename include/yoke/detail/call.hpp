@@ -29,6 +29,7 @@ struct used {
   void describe(operand*& out) const { view.describe(out, use); }
   template <class Binder>
   auto bind(Binder& from) const {
+    from.shift = use.per_index != 0 ? from.first : 0;
     return view.template bind<Write>(from);
   }
 };
@@ -132,6 +133,14 @@ struct cpu_run {
 };
 
 template <class Kernel>
+struct assist_run {
+  std::size_t answer;
+
+  template <class... A>
+  explicit assist_run(const join_step& step, const A&... a) : answer(Kernel::assist(step, a...)) {}
+};
+
+template <class Kernel>
 struct gpu_run {
   template <class... A>
   explicit gpu_run(piece& part, const A&... a) {
@@ -168,15 +177,22 @@ struct typed_job {
     const auto& self = *static_cast<const typed_job*>(erased);
     // Only portable functions are given vector maths, so others can be cut finely before their cost is known.
     if constexpr (can.range == reach::cpu) workers.heavy |= workers.probe;
-    binder<false> from{pointers};
+    binder<false> from{pointers, {}, workers.first()};
     return self.arguments.apply([&](const Argument&... a) {
       return cpu_run<typename Kernels::cpu>{crew<can.self_contained>{workers}, self.n, a.bind(from)...}
           .appended;
     });
   }
 
+  static std::size_t assist(const void* erased, void* const* pointers, const join_step& step) {
+    binder<false> from{pointers};
+    return static_cast<const typed_job*>(erased)->arguments.apply([&](const Argument&... a) {
+      return assist_run<typename Kernels::cpu>{step, a.bind(from)...}.answer;
+    });
+  }
+
   static void on_gpu(const void* erased, void* const* pointers, piece& part) {
-    binder<true> from{pointers, part.faults};
+    binder<true> from{pointers, part.faults, part.of.first};
     static_cast<const typed_job*>(erased)->arguments.apply([&](const Argument&... a) {
       static_cast<void>(gpu_run<typename Kernels::gpu>{part, a.bind(from)...});
     });
@@ -218,11 +234,12 @@ struct call {
     operand_list<typed::leaves> list(arguments...);
     const std::span<operand> operands = list;
 
-    // One call in 64 is still planned and timed, in case the function has become heavy.
+    // Some calls are still planned and timed, in case the function or the machine has changed.
     static thread_local std::uint8_t calls = 0;
     std::array<void*, typed::leaves> pointers;
     const int threads = typed::timings.settled_threads(size.cost_follows, where);
-    if (threads != 0 && ++calls % 64 != 0 && ready_on_host(operands, pointers.data())) {
+    if (threads != 0 && (++calls & (threads == 1 ? 63 : 7)) != 0 &&
+        ready_on_host(operands, pointers.data())) {
       team workers;
       workers.threads = threads;
       return typed::on_cpu(&self, pointers.data(), workers);
@@ -239,7 +256,10 @@ struct call {
              typed::why_not_gpu(),
              !typed::portable || typed::can.device_pointers,
              typed::can.device_pointers};
-    if constexpr (typed::has_gpu_kernel()) work.on_gpu = &typed::on_gpu;
+    if constexpr (typed::has_gpu_kernel()) {
+      work.on_gpu = &typed::on_gpu;
+      if constexpr (std::is_base_of_v<assisting, typename Kernels::cpu>) work.assist = &typed::assist;
+    }
     return detail::execute(work);
   }
 

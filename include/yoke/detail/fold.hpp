@@ -27,6 +27,27 @@ YOKE_DETAIL_INLINE A combine(const Op& op, X&& a, Y&& b) {
     return static_cast<A>(op(static_cast<X&&>(a), static_cast<Y&&>(b)));
 }
 
+/// A result that may be of no elements, since a user's operator has no identity to stand in.
+template <class A>
+struct result_if_any {
+  raw<A> held;
+  bool has = false;
+};
+
+/// What a slice of a reduction leaves for each tile.
+template <class A, class Op>
+using tile_result = std::conditional_t<lane_operator<Op, A>, A, result_if_any<A>>;
+
+/// Whether a `U` has the same bits as a `T` of the same value.
+template <class U, class T>
+concept same_bits = std::is_same_v<U, T> || (std::is_integral_v<U> && std::is_integral_v<T> &&
+                                             sizeof(U) == sizeof(T) && !one_of<bool, U, T>);
+
+/// A pointer to such elements.
+template <class Cursor, class T>
+concept points_to =
+    std::is_pointer_v<Cursor> && same_bits<std::remove_const_t<std::remove_pointer_t<Cursor>>, T>;
+
 template <class T>
 struct ranked {
   T value;

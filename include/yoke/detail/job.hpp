@@ -8,6 +8,7 @@
 #include <string>
 #include <type_traits>
 
+#include "yoke/detail/slice.hpp"
 #include "yoke/error.hpp"
 #include "yoke/policy.hpp"
 
@@ -51,12 +52,13 @@ struct element_type {
   std::size_t size;
   compare how;
   void (*clear_padding)(void* record);  ///< For `as_record`.
+  bool is_signed;
 };
 
 template <class T>
 constexpr element_type describe_element() {
   using enum_type = element_type::compare;
-  element_type type{sizeof(T), enum_type::never, nullptr};
+  element_type type{sizeof(T), enum_type::never, nullptr, std::is_signed_v<T>};
   if constexpr (std::is_same_v<T, float>) {
     type.how = enum_type::as_float;
   } else if constexpr (std::is_same_v<T, double>) {
@@ -88,6 +90,9 @@ enum class access : std::uint8_t {
   append,     ///< The kernel says how many leading elements it wrote.
 };
 
+/// How devices' own copies of a written array of numbers become one.
+enum class merging : std::uint8_t { never, sum, min, max };
+
 /// How a kernel uses a range.
 struct usage {
   static constexpr std::size_t everything = ~std::size_t{0};
@@ -97,6 +102,7 @@ struct usage {
   std::size_t extent = everything;  ///< Elements past this are not touched.
   std::size_t per_index = 0;        ///< Index i touches [i * per_index - halo, (i + 1) * per_index + halo);
   std::size_t halo = 0;             ///< or, where `per_index` is 0, any element.
+  merging merge = merging::never;
 };
 
 struct operand {
@@ -125,7 +131,7 @@ struct site {
 
   /// The threads to use without planning, or 0.
   [[nodiscard]] int settled_threads(std::size_t size, const policy& where) const {
-    if (where.where == policy::kind::gpu) return 0;
+    if (where.where == policy::kind::gpu || where.where == policy::kind::split) return 0;
     if (size < alone_below.load(std::memory_order_acquire)) return 1;
     const bool together = size != 0 && size == together_at.load(std::memory_order_acquire);
     return together && where.where != policy::kind::seq ? threads_at_hand() : 0;
@@ -140,6 +146,8 @@ struct shape {
   bool returns = false;          ///< The caller reads a count, so the call cannot be queued.
   bool repeatable = true;        ///< Every device gives the same result, up to rounding.
   std::size_t cost_follows = n;  ///< The size that the time grows with.
+  joining joins = grain != 0 ? joining::side_by_side : joining::never;
+  std::size_t partial_bytes = 0;  ///< Of each of `slice::partials`.
 };
 
 struct job {
@@ -155,6 +163,8 @@ struct job {
   const char* why_not_gpu;  ///< Where `on_gpu` is null.
   bool has_effects;         ///< Its functions may touch more than the operands.
   bool device_pointers;     ///< Its functions hold pointers that only a GPU can follow.
+  std::size_t (*assist)(const void* arguments, void* const* pointers, const join_step& step) = nullptr;
+  const slice* part = nullptr;  ///< If it is a slice of a split call.
 };
 
 /// Plans and runs a call. Returns the number of elements appended.

@@ -2,11 +2,27 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 
 #include "yoke/detail/job.hpp"
 
+namespace yoke {
+
+/// How a yoke::vector's elements reach the device that uses them. Where there is no GPU, or one that cannot
+/// share managed memory with the host, each is `copies`.
+enum class memory_kind : std::uint8_t {
+  copies,      ///< Each device has its own, and Yoke moves the bytes that a call needs.
+  managed,     ///< CUDA's managed memory, whose pages move when they are touched.
+  prefetched,  ///< The same, but Yoke prefetches the pages that a call needs.
+};
+
+}  // namespace yoke
+
 namespace yoke::detail {
+
+/// Empty storage.
+std::shared_ptr<buffer> make_storage(memory_kind kind);
 
 /// Resizes `storage`, making it if it is null. New elements are copies of `*value`, or indeterminate if that
 /// is null.

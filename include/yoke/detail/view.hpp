@@ -22,6 +22,8 @@ template <bool OnGpu>
 struct binder {
   void* const* next;
   fault_line faults{};
+  std::size_t first = 0;  ///< Of a slice. Pointers come moved on by it; a view with no memory moves itself,
+  std::size_t shift = 0;  ///< by this, which is 0 for one that is indexed at will.
 
   template <class T>
   T* pointer() {
@@ -87,6 +89,7 @@ struct leaf : view_base {
     made.use.extent = use.extent < count ? use.extent : count;
     made.use.per_index = use.per_index;
     made.use.halo = use.halo;
+    made.use.merge = use.merge;
     made.home = -1;
   }
 
