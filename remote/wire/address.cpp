@@ -48,7 +48,8 @@ address address::parse(std::string_view text) {
     host = text.substr(0, text.find(':'));
     rest = text.substr(host.size());
   }
-  if (host.empty() || host.size() > 253 || !std::ranges::all_of(host, in_host_name) || rest.starts_with(":/")) {
+  if (host.empty() || host.size() > 253 || !std::ranges::all_of(host, in_host_name) ||
+      rest.starts_with(":/")) {
     throw wrong("the host must be a name or an IP address");
   }
   address parsed{std::string(host)};

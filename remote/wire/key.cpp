@@ -12,7 +12,8 @@
 namespace yoke::remote {
 
 void randomise(std::span<unsigned char> bytes) {
-  if (getentropy(bytes.data(), bytes.size()) != 0) throw link_error("no random numbers: " + error_text(errno));
+  if (getentropy(bytes.data(), bytes.size()) != 0)
+    throw link_error("no random numbers: " + error_text(errno));
 }
 
 std::string to_hex(std::span<const unsigned char> bytes) {

@@ -34,6 +34,7 @@ constexpr std::size_t window_of(int stream) { return std::size_t{stream == calls
 
 enum class purpose : std::uint8_t {
   check,    ///< Would a new client be let in?
+  count,    ///< How many clients are there?
   open,     ///< Start a worker for CUDA calls unless the session has one, and join it.
   inspect,  ///< The same, for a worker that describes the GPUs.
   join,     ///< Connect one of a session's streams.
@@ -57,8 +58,8 @@ struct reply {
 };
 
 enum class frame_kind : std::uint32_t {
-  data,     ///< `size` bytes follow; none in a heartbeat. `position` counts what the sender's reader has read.
-  resume,   ///< `position` counts what has arrived. `size` asks for a heartbeat every so many milliseconds.
+  data,    ///< `size` bytes follow; none in a heartbeat. `position` counts what the sender's reader has read.
+  resume,  ///< `position` counts what has arrived. `size` asks for a heartbeat every so many milliseconds.
   goodbye,  ///< The link ends.
 };
 

@@ -22,10 +22,12 @@ struct unreachable : connection_error {
 
 // A name server can take far longer than any limit here, and the look-up cannot be interrupted.
 std::vector<endpoint> resolve_within(const address& where, steady::time_point deadline) {
-  const auto task = std::make_shared<std::packaged_task<std::vector<endpoint>()>>([=] { return resolve(where); });
+  const auto task =
+      std::make_shared<std::packaged_task<std::vector<endpoint>()>>([=] { return resolve(where); });
   auto found = task->get_future();
   background_thread("yoke-resolve", [task] { (*task)(); }).detach();
-  if (found.wait_until(deadline) != std::future_status::ready) throw connection_error("no name server answers");
+  if (found.wait_until(deadline) != std::future_status::ready)
+    throw connection_error("no name server answers");
   return found.get();
 }
 
@@ -35,7 +37,8 @@ descriptor tell_watcher(const watched_session& told) {
   if (name == nullptr) return {};
   descriptor line(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   const sockaddr_un where = watcher_address(name);
-  if (connect(line.get(), reinterpret_cast<const sockaddr*>(&where), sizeof where) != 0 || !is_same_user(line)) {
+  if (connect(line.get(), reinterpret_cast<const sockaddr*>(&where), sizeof where) != 0 ||
+      !is_same_user(line)) {
     return {};
   }
   send(line.get(), &told, sizeof told, MSG_NOSIGNAL);
@@ -139,8 +142,9 @@ std::unique_ptr<link> server::open(purpose wanted, const session_id& session, st
                      kept = std::make_shared<descriptor>(std::move(held))](int stream, bool fresh,
                                                                            const wait_limit& limit) {
     const bool opening = fresh && stream == calls_stream;
-    const request asked{
-        .wanted = opening ? wanted : purpose::join, .stream = static_cast<std::uint8_t>(stream), .session = session};
+    const request asked{.wanted = opening ? wanted : purpose::join,
+                        .stream = static_cast<std::uint8_t>(stream),
+                        .session = session};
     try {
       reply answer;
       return self->greet(asked, limit, answer);

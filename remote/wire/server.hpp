@@ -38,8 +38,8 @@ class server : public std::enable_shared_from_this<server> {
  public:
   server(address where, const secret& key) : where_(std::move(where)), key_(key) {}
 
-  /// Sends a request that needs no worker, trying again after cuts. Throws `link_error` within `limit`, and at
-  /// once if nothing listens.
+  /// Sends a request that needs no worker, trying again after cuts. Throws `link_error` within `limit`, and
+  /// at once if nothing listens.
   reply ask(const request& asked, steady::duration limit);
 
   /// Starts a worker, for `purpose::open` or `purpose::inspect`. The link keeps `held` while it lives.

@@ -113,7 +113,8 @@ class session final : public stream_owner {
     constexpr std::size_t worth_a_thread = 128 << 10;
     constexpr std::size_t grain = 64 << 10;
     const std::size_t lanes = std::clamp<std::size_t>(size / worth_a_thread, 1, stripe::most_lanes);
-    const std::size_t step = std::min((size + lanes * grain - 1) / (lanes * grain) * grain, stripe::most_bytes);
+    const std::size_t step =
+        std::min((size + lanes * grain - 1) / (lanes * grain) * grain, stripe::most_bytes);
     const bool sending = way == direction::sending;
     const int first = sending == static_cast<bool>(dial) ? first_upload_stream : first_download_stream;
 
@@ -128,7 +129,8 @@ class session final : public stream_owner {
       }
     };
     const auto run_lane = [&](int lane) {
-      for (std::size_t offset = static_cast<std::size_t>(lane) * step; offset < size; offset += lanes * step) {
+      for (std::size_t offset = static_cast<std::size_t>(lane) * step; offset < size;
+           offset += lanes * step) {
         stream& through = at(first + lane);
         move({through, lane, offset, std::min(step, size - offset)});
         if (sending) through.flush();
@@ -163,7 +165,8 @@ class session_link final : public worker_link {
 
   ~session_link() override {
     // In a forked child the threads are gone, and their locks may be held for ever.
-    if (getpid() != process_) [[maybe_unused]] const session* leaked = session_.release();
+    if (getpid() != process_) [[maybe_unused]]
+      const session* leaked = session_.release();
   }
 
   stream& calls() override { return calls_; }

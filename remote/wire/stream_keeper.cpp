@@ -120,13 +120,15 @@ ticket stream::next_ticket(const wait_limit& limit) {
 
 void stream::connect(const wait_limit& limit) {
   ticket next = next_ticket(limit);
-  auto made = std::make_shared<tls>(std::move(next.socket), owner_.dial ? role::client : role::server, next.key);
+  auto made =
+      std::make_shared<tls>(std::move(next.socket), owner_.dial ? role::client : role::server, next.key);
   made->handshake(limit);
 
   // With no connection, nothing else changes `received_` or `sent_`.
   const auto own_heartbeat = std::chrono::ceil<milliseconds>(longest_silence(owner_.patience) / 10);
-  made->send(bytes_of(frame{frame_kind::resume, static_cast<std::uint32_t>(own_heartbeat.count()), received_}),
-             limit);
+  made->send(
+      bytes_of(frame{frame_kind::resume, static_cast<std::uint32_t>(own_heartbeat.count()), received_}),
+      limit);
   frame theirs;
   made->receive(writable_bytes_of(theirs), limit);
   if (theirs.kind != frame_kind::resume || theirs.position < acknowledged_ || theirs.position > sent_) {
@@ -177,7 +179,8 @@ void stream::tend() {
     if (const std::uint64_t latest = written_; std::exchange(written, latest) != latest) last_write = now;
     const bool heartbeat = now >= next_heartbeat;
     if (heartbeat || socket_full_ || leaving_ || sent_ != written) send_queued(heartbeat);
-    if (said_goodbye_ && !socket_full_ && !std::exchange(shut, true)) shutdown(connection_->socket(), SHUT_WR);
+    if (said_goodbye_ && !socket_full_ && !std::exchange(shut, true))
+      shutdown(connection_->socket(), SHUT_WR);
     if (heartbeat || hung_up) {
       if (const std::unique_lock lock(receiving_, std::try_to_lock); lock) receive_available();
     }

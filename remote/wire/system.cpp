@@ -82,7 +82,8 @@ void wait_limit::wait(int socket, short events) const {
   const auto end = std::min(deadline, steady::now() + each_wait);
   while (steady::now() < end) {
     if (cancelled && cancelled()) throw connection_error("cancelled");
-    std::array<pollfd, 2> watched{{{socket, events, 0}, {interruption ? interruption->get() : -1, POLLIN, 0}}};
+    std::array<pollfd, 2> watched{
+        {{socket, events, 0}, {interruption ? interruption->get() : -1, POLLIN, 0}}};
     poll_for(watched, end - steady::now());
     if (watched[0].revents != 0) return;
     if (watched[1].revents != 0) interruption->clear();

@@ -101,8 +101,6 @@ struct tls_callbacks {
           SSL_CTX_set_ciphersuites(made, "TLS_AES_128_GCM_SHA256") != 1) {
         fail("OpenSSL has no TLS 1.3");
       }
-      // With no trusted certificates, this refuses a server that ignores the key.
-      SSL_CTX_set_verify(made, SSL_VERIFY_PEER, nullptr);
       SSL_CTX_set_num_tickets(made, 0);
       SSL_CTX_set_max_early_data(made, 0);
       SSL_CTX_set_session_cache_mode(made, SSL_SESS_CACHE_OFF);
@@ -121,7 +119,8 @@ struct tls_callbacks {
       if (made == nullptr) fail("out of memory");
       BIO_meth_set_read(made, read);
       BIO_meth_set_write(made, write);
-      BIO_meth_set_ctrl(made, [](BIO*, int command, long, void*) -> long { return command == BIO_CTRL_FLUSH; });
+      BIO_meth_set_ctrl(made,
+                        [](BIO*, int command, long, void*) -> long { return command == BIO_CTRL_FLUSH; });
       return made;
     }();
     return shared;
@@ -137,6 +136,8 @@ tls::tls(descriptor socket, role side, const secret& key)
   SSL_set_bio(ssl_.get(), memory, memory);
   SSL_set_app_data(ssl_.get(), this);
   (side == role::client ? SSL_set_connect_state : SSL_set_accept_state)(ssl_.get());
+  // With no trusted certificates, this refuses a server that ignores the key.
+  if (side == role::client) SSL_set_verify(ssl_.get(), SSL_VERIFY_PEER, nullptr);
 }
 
 tls::~tls() { OPENSSL_cleanse(key_.data(), key_.size()); }
@@ -157,8 +158,8 @@ bool tls::fill() {
 
 bool tls::push() {
   while (has_queued()) {
-    const ssize_t sent =
-        ::send(socket(), out_.memory.data() + out_.first, out_.last - out_.first, MSG_DONTWAIT | MSG_NOSIGNAL);
+    const ssize_t sent = ::send(socket(), out_.memory.data() + out_.first, out_.last - out_.first,
+                                MSG_DONTWAIT | MSG_NOSIGNAL);
     if (sent >= 0) {
       out_.first += static_cast<std::size_t>(sent);
     } else if (errno == EAGAIN) {
@@ -248,8 +249,8 @@ void tls::receive(std::span<std::byte> bytes, const wait_limit& limit) {
 secret tls::derive_secret() const {
   constexpr std::string_view label = "EXPERIMENTAL yoke worker";
   secret derived{};
-  if (SSL_export_keying_material(ssl_.get(), derived.data(), derived.size(), label.data(), label.size(), nullptr,
-                                 0, 0) != 1) {
+  if (SSL_export_keying_material(ssl_.get(), derived.data(), derived.size(), label.data(), label.size(),
+                                 nullptr, 0, 0) != 1) {
     fail("cannot derive a secret");
   }
   return derived;

@@ -1,0 +1,84 @@
+// yoke serve and yoke run
+#include <CLI/CLI.hpp>
+#include <memory>
+
+#include "command.hpp"
+#include "remote/remote_run.hpp"
+#include "remote/serve.hpp"
+
+namespace yoke::cli {
+namespace {
+
+constexpr int a_week = 7 * 24 * 3600;
+// Programs seldom exit with this, so a script can tell Yoke's failures from the program's.
+constexpr int own_failure = 125;
+
+CLI::Option* add_number(CLI::App& arguments, const char* name, int& value, int most, const char* help) {
+  return arguments.add_option(name, value, help)
+      ->check(CLI::Range(1, most).description(""))
+      ->capture_default_str();
+}
+
+void add_text(CLI::App& arguments, const char* name, std::string& value, const char* kind, const char* help) {
+  arguments.add_option(name, value, help)->type_name(kind);
+}
+
+action declare_serve(CLI::App& arguments) {
+  const auto options = std::make_shared<serve_options>();
+  add_text(arguments, "--listen", options->listen, "HOST[:PORT]",
+           "0.0.0.0 serves other machines (default: 127.0.0.1:7965)");
+  add_text(arguments, "--key-file", options->key_file, "FILE",
+           "Made if it is missing (default: ~/.config/yoke/server.key)");
+  add_number(arguments, "--max-clients", options->most_clients, 1024, "Processes served at once")
+      ->type_name("N");
+  add_text(arguments, "--gpu-memory", options->gpu_memory, "SIZE",
+           "The most that a client may hold on each GPU, such as 8G (default: no limit)");
+  add_number(arguments, "--grace", options->grace_seconds, a_week,
+             "How long a silent client keeps its GPU memory")
+      ->type_name("SECONDS");
+  add_text(arguments, "--code-cache", options->code_cache, "FOLDER",
+           "Keeps clients' device code (default: ~/.cache/yoke/code; for root, /var/cache/yoke/code)");
+  add_text(arguments, "--user", options->user, "NAME",
+           "Whom workers run as, if root serves (default: nobody)");
+  return [options] {
+    serve(*options);
+    return 0;
+  };
+}
+
+action declare_run(CLI::App& arguments) {
+  const auto options = std::make_shared<remote_options>();
+  arguments
+      .add_option("--server", options->servers, "A machine that runs `yoke serve`; repeat it for more GPUs")
+      ->type_name("HOST[:PORT]")
+      ->allow_extra_args(false)
+      ->required();
+  add_text(arguments, "--key-file", options->key_file, "FILE",
+           "A copy of the servers' key (default: ~/.config/yoke/server.key)");
+  const CLI::Option* stats = arguments.add_flag("--stats")->description(
+      "At the end, print calls, round trips and bytes by function");
+  add_number(arguments, "--patience", options->patience_seconds, a_week,
+             "How long a server may be out of reach before CUDA calls fail")
+      ->type_name("SECONDS");
+  const CLI::Option* program =
+      arguments.add_option("PROGRAM")->description("After --, with its arguments")->type_name("")->required();
+  // The rest is left unparsed: CLI11 would take an argument such as [a,b] for a list.
+  arguments.prefix_command();
+  return [options, stats, program, &arguments] {
+    options->stats = bool(*stats);
+    std::vector<std::string> words = arguments.remaining();
+    if (words.empty()) words.emplace_back("--");
+    if (words.front() != "--") {
+      throw std::runtime_error(words.front() + " is not an option of `yoke run`; put -- before the program");
+    }
+    words.front() = program->results().front();
+    return run_remotely(*options, words);
+  };
+}
+
+const listed serve_entry({"serve", "Serve this machine's GPUs to `yoke run`", declare_serve});
+const listed run_entry({"run", "Run a CUDA program on other machines' GPUs", declare_run, own_failure,
+                        own_failure});
+
+}  // namespace
+}  // namespace yoke::cli

@@ -1,0 +1,16 @@
+# yoke serve, yoke run and yoke devices --server.
+add_library(yoke_remote_cli STATIC
+  cuda_runtime_check.cpp places.cpp remote_devices.cpp remote_run.cpp serve.cpp watcher.cpp)
+target_include_directories(yoke_remote_cli PUBLIC ${PROJECT_SOURCE_DIR}/cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(yoke_remote_cli PUBLIC yoke_server yoke_support PRIVATE yoke::yoke)
+file(RELATIVE_PATH private_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/yoke)
+target_compile_definitions(yoke_remote_cli PRIVATE YOKE_PRIVATE_FOLDER="${private_folder}")
+# Optimising these would only slow the build.
+target_compile_options(yoke_remote_cli PRIVATE -O0)
+yoke_warnings(yoke_remote_cli)
+
+yoke_subcommand(remote yoke_remote_cli)
+target_link_libraries(yoke_devices_command PUBLIC yoke_remote_cli)
+if(TARGET yoke_worker)
+  add_dependencies(yoke_cli yoke_worker)
+endif()

@@ -1,0 +1,125 @@
+#include "remote/remote_run.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "remote/cuda_runtime_check.hpp"
+#include "remote/places.hpp"
+#include "remote/servers.hpp"
+#include "remote/watcher.hpp"
+#include "support/process.hpp"
+
+namespace yoke::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using remote::descriptor;
+
+constexpr std::size_t most_servers = 64;
+
+// A name by which the program can open what this process holds open.
+std::string name_of(const descriptor& held) {
+  return "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(held.get());
+}
+
+std::string in_front_of(const char* variable, const std::string& first) {
+  const char* rest = std::getenv(variable);
+  return rest != nullptr && *rest != 0 ? first + ':' + rest : first;
+}
+
+}  // namespace
+
+named_servers::named_servers(const remote_options& options)
+    : key_file(options.key_file.empty() ? default_key_file().string() : options.key_file) {
+  if (options.servers.size() > most_servers)
+    throw std::runtime_error("at most 64 servers can be used at once");
+  key = remote::read_key(key_file);
+  for (const std::string& each : options.servers) {
+    all.push_back(std::make_shared<remote::server>(remote::address::parse(each), key));
+  }
+}
+
+void named_servers::for_each(const std::function<void(std::size_t)>& action) const {
+  std::vector<std::exception_ptr> failures(all.size());
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(all.size());
+    for (std::size_t index = 0; index < all.size(); ++index) {
+      threads.emplace_back([&, index] {
+        try {
+          action(index);
+        } catch (...) {
+          failures[index] = std::current_exception();
+        }
+      });
+    }
+  }
+  for (const std::exception_ptr& each : failures) {
+    if (each) std::rethrow_exception(each);
+  }
+}
+
+struct remote_run::resources {
+  explicit resources(const named_servers& servers) : deaths(servers.all) {}
+
+  // The loader splits its lists at spaces and colons, and has no way to quote them.
+  std::string name_for_loader(const fs::path& folder) {
+    if (folder.string().find_first_of(" :;$") == std::string::npos) return folder;
+    libraries = descriptor(open(folder.c_str(), O_PATH | O_CLOEXEC));
+    return name_of(libraries);
+  }
+
+  // A pipe can be read only once, and each of the program's processes needs the key.
+  std::string name_for_key(const named_servers& servers) {
+    std::error_code not_a_file;
+    const fs::path file = fs::canonical(servers.key_file, not_a_file);
+    if (fs::is_regular_file(file, not_a_file)) return file;
+    key = descriptor(memfd_create("yoke-key", MFD_CLOEXEC));
+    const std::string text = remote::to_hex(servers.key);
+    if (write(key.get(), text.data(), text.size()) != std::ssize(text)) {
+      throw std::runtime_error("cannot keep the key for the program: " + remote::error_text(errno));
+    }
+    return name_of(key);
+  }
+
+  watcher deaths;
+  descriptor libraries;
+  descriptor key;
+};
+
+remote_run::remote_run(const remote_options& options) {
+  const named_servers servers(options);
+  servers.for_each([&](std::size_t index) { servers.all[index]->ask({}, first_answer_within); });
+  resources_ = std::make_unique<resources>(servers);
+
+  const std::string folder = resources_->name_for_loader(client_libraries());
+  std::string preloads = folder + "/libcuda.so.1:" + folder + "/libcudart.so.13";
+  if (const std::string nvml = folder + "/libnvidia-ml.so.1"; fs::exists(nvml)) preloads += ':' + nvml;
+  std::string list;
+  for (const auto& each : servers.all) list += (list.empty() ? "" : ",") + each->name();
+  environment_ = {{"LD_PRELOAD", in_front_of("LD_PRELOAD", preloads)},
+                  {"LD_LIBRARY_PATH", in_front_of("LD_LIBRARY_PATH", folder)},
+                  {"TRITON_LIBCUDA_PATH", folder},
+                  {remote::servers_variable, list},
+                  {remote::key_file_variable, resources_->name_for_key(servers)},
+                  {remote::patience_variable, std::to_string(options.patience_seconds)},
+                  {remote::watcher_variable, resources_->deaths.name()}};
+  if (options.stats) environment_["YOKE_REMOTE_STATS"] = "1";
+}
+
+remote_run::~remote_run() = default;
+
+int run_remotely(const remote_options& options, const std::vector<std::string>& command) {
+  check_cuda_runtime(support::find_program(command.front()));
+  const support::outcome ended = [&] {
+    const remote_run run(options);
+    return support::run_through({.arguments = command, .environment = run.environment()});
+  }();
+  support::end_by_signal(ended.signal);
+  return ended.status;
+}
+
+}  // namespace yoke::cli

@@ -1,0 +1,39 @@
+// What the supervisor tells a worker, over a local socket. A worker answers once, in words, why it ends.
+#pragma once
+
+#include <climits>
+#include <optional>
+
+#include "wire/stream.hpp"
+
+namespace yoke::remote {
+
+/// Where a worker finds the socket.
+inline constexpr int control_descriptor = 3;
+
+/// The first message. Texts end in a zero.
+struct worker_orders {
+  std::uint64_t version = protocol_version();
+  std::uint64_t gpu_memory = 0;
+  std::uint32_t grace_seconds = 0;
+  std::uint32_t inspect = 0;
+  std::uint32_t user = 0;  ///< Whom to become, if started as root.
+  std::uint32_t group = 0;
+  std::array<char, 128> peer{};
+  std::array<char, PATH_MAX> key_file{};  ///< To be put out of reach.
+  std::array<char, PATH_MAX> code_cache{};
+};
+
+/// Each later message.
+struct handover {
+  int stream = 0;
+  ticket connection;
+};
+
+/// Never waits. If the worker does not take the socket, its client will try again.
+void send_handover(const descriptor& control, const handover& sent);
+
+/// Waits. Empty once the supervisor is gone.
+std::optional<handover> receive_handover(int control);
+
+}  // namespace yoke::remote
