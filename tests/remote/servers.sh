@@ -1,0 +1,96 @@
+# shellcheck shell=bash
+# For scripts whose arguments start with YOKE CASES: the yoke command, and the folder of the test programs.
+# Starts servers on loopback, and stops them when the script ends.
+set -euo pipefail
+
+yoke=$(realpath "$1")
+cases=$(realpath "$2")
+shift 2
+
+
+# Workers may run as another user, and may write only under /tmp.
+scratch=$(mktemp -d /tmp/yoke-remote.XXXXXX)
+chmod 711 "$scratch"
+cd "$scratch"
+mkdir keys
+key=$scratch/keys/key
+started=()
+finish() {
+  kill -KILL "${started[@]}" 2>/dev/null || true
+  wait 2>/dev/null
+  rm -rf "$scratch"
+}
+trap finish EXIT
+
+fail() {
+  printf 'FAILED: %s\n' "$@"
+  tail -n 15 ./*.log 2>/dev/null
+  exit 1
+}
+
+# eventually COMMAND...: tries for a minute.
+eventually() {
+  local end=$((SECONDS + 60))
+  until "$@"; do
+    ((SECONDS < end)) || fail "never came true: $*"
+    sleep 0.02
+  done
+}
+
+# serve NAME [OPTION...]: starts a server, and sets `address` and `server`, its process id.
+serve() {
+  "$yoke" serve --listen 127.0.0.1:0 --key-file "$key" --code-cache "$scratch/cache" "${@:2}" >"$1.log" 2>&1 &
+  server=$!
+  started+=("$server")
+  eventually grep -qs -- '--server ' "$1.log"
+  address=$(sed -n 's/.*--server \([^ ]*\).*/\1/p' "$1.log")
+}
+
+# serve_double NAME [OPTION...]: the same, on the double. Its launches are listed in NAME.launches.
+serve_double() {
+  install -m 666 /dev/null "$1.ledger"
+  install -m 666 /dev/null "$1.launches"
+  LD_LIBRARY_PATH=$cases/double CUDA_DOUBLE_NAME=$1 CUDA_DOUBLE_LEDGER=$scratch/$1.ledger \
+    CUDA_DOUBLE_LOG=$scratch/$1.launches serve "$@"
+}
+
+# remotely [OPTION...] -- PROGRAM...: runs it against `address`.
+remotely() {
+  timeout -k 1 "${limit:-120}" "$yoke" run --server "$address" --key-file "$key" "$@"
+}
+
+# expect_case PATTERN [OPTION...] -- CASE [NUMBER]: a case of runtime_cases must pass through Yoke, and what it
+# prints, which is left in `output`, match the regular expression.
+expect_case() {
+  local pattern=$1 options=()
+  shift
+  while [[ $1 != -- ]]; do options+=("$1") && shift; done
+  shift
+  output=$(remotely "${options[@]}" -- "$cases/runtime_cases" "$@" 2>&1) || fail "$* gave status $?" "$output"
+  [[ $output == *"$1 passed"* && $output =~ $pattern ]] || fail "$* did not print /$pattern/" "$output"
+}
+
+# each_case FUNCTION JOBS KINDS [NAME...]: calls `FUNCTION PROGRAM CASE KIND` for the cases of those kinds, or
+# those of them that are named, JOBS at a time. Shows the output of those that fail, and fails if any does.
+each_case() {
+  local program kind name running=() total=0
+  for program in "$cases"/{runtime,linked,driver}_cases; do
+    for kind in $3; do
+      LD_LIBRARY_PATH=${listing_libraries:-${LD_LIBRARY_PATH-}} "$program" --list "$kind" >names
+      while read -r name; do
+        (($# == 3)) || [[ " ${*:4} " == *" $name "* ]] || continue
+        until (($(jobs -rp | wc -l) < $2 + ${#started[@]})); do sleep 0.01; done
+        ("$1" "$program" "$name" "$kind" >"$name.out" 2>&1 </dev/null || mv "$name.out" "$name.failed") &
+        running+=($!)
+        total=$((total + 1))
+      done <names
+    done
+  done
+  ((total > 0)) || fail "there is no such case"
+  wait "${running[@]}"
+  shopt -s nullglob
+  local failures=(*.failed)
+  ((${#failures[@]} == 0)) || tail -v -n 12 "${failures[@]}"
+  echo "$((total - ${#failures[@]})) of $total cases passed"
+  ((${#failures[@]} == 0))
+}
