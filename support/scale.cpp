@@ -54,7 +54,9 @@ double scale::fraction(double value) const {
 }
 
 std::string scale::label(double value) const {
-  return kind_.unit.empty() ? format_number(value) : format_quantity(value, kind_.unit);
+  if (!kind_.unit.empty()) return format_quantity(value, kind_.unit);
+  const bool is_count = value == std::floor(value) && std::abs(value) < 100;
+  return is_count ? format_exact(value) : format_number(value);
 }
 
 std::string scale::tick_label(double value) const {
