@@ -1,0 +1,10 @@
+# Tests of yoke compare, and of yoke effort's command line.
+if(NOT YOKE_PROGRAMS)
+  return()
+endif()
+add_executable(compare_test compare_test.cpp)
+target_link_libraries(compare_test PRIVATE yoke_compare GTest::gtest_main)
+target_compile_options(compare_test PRIVATE -O0)
+yoke_warnings(compare_test)
+add_test(NAME compare COMMAND compare_test --gtest_brief=1)
+add_test(NAME compare.command COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command_test.sh $<TARGET_FILE:yoke_cli>)
