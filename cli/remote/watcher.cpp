@@ -1,62 +1,116 @@
 #include "remote/watcher.hpp"
 
 #include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <fstream>
 #include <list>
 
 namespace yoke::cli {
+namespace {
 
+using namespace std::chrono_literals;
 using remote::descriptor;
+using remote::steady;
+using server_list = std::vector<std::shared_ptr<remote::server>>;
 
-watcher::watcher(std::vector<std::shared_ptr<remote::server>> servers)
-    : servers_(std::move(servers)),
-      listener_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
+constexpr auto between_checks = 500ms;
+
+struct line {
+  descriptor socket;
+  std::optional<remote::watched_session> told{};
+};
+
+bool has_closed(line& from, std::size_t servers) {
+  remote::watched_session told;
+  ssize_t got = 0;
+  while ((got = recv(from.socket.get(), &told, sizeof told, 0)) > 0) {
+    if (got == sizeof told && told.server < servers) from.told = told;
+  }
+  return got == 0 || errno != EAGAIN;
+}
+
+bool is_stopped(const line& from) {
+  std::string facts;
+  std::getline(std::ifstream("/proc/" + std::to_string(remote::local_peer(from.socket).pid) + "/stat"),
+               facts);
+  // The state follows the program's name, which may itself hold brackets.
+  const std::string_view rest = std::string_view(facts).substr(facts.rfind(')') + 1);
+  return rest.starts_with(" T") || rest.starts_with(" t");
+}
+
+void report(const line& from, remote::purpose news, const server_list& servers) {
+  try {
+    if (from.told) servers[from.told->server]->ask({.wanted = news, .session = from.told->session}, 2s);
+  } catch (const remote::link_error&) {
+    return;  // The server goes by its grace period.
+  }
+}
+
+void watch(int listener, int lifeline, const server_list& servers) {
+  std::list<line> lines;
+  steady::time_point next_check;
+  while (lifeline >= 0 || !lines.empty()) {
+    std::vector<pollfd> events{{lifeline, POLLIN, 0}, {listener, POLLIN, 0}};
+    for (const line& each : lines) events.push_back({each.socket.get(), POLLIN, 0});
+    remote::poll_for(events, lines.empty() ? 1h : between_checks);
+    while (descriptor taken{accept4(listener, nullptr, nullptr, SOCK_NONBLOCK)}) {
+      if (remote::local_peer(taken).uid == geteuid()) lines.push_back({std::move(taken)});
+    }
+    lines.remove_if([&](line& each) {
+      const bool closed = has_closed(each, servers.size());
+      if (closed) report(each, remote::purpose::end, servers);
+      return closed;
+    });
+    if (events[0].revents != 0) {
+      if (!lines.empty()) send(lifeline, "+", 1, MSG_NOSIGNAL);
+      lifeline = -1;
+    }
+    if (steady::now() < next_check) continue;
+    next_check = steady::now() + between_checks;
+    for (const line& each : lines) {
+      if (is_stopped(each)) report(each, remote::purpose::keep, servers);
+    }
+  }
+}
+
+// So that no pipe stays open for the watcher's sake.
+void close_all_but(int one, int other) {
+  const auto low = static_cast<unsigned>(std::min(one, other));
+  const auto high = static_cast<unsigned>(std::max(one, other));
+  for (unsigned each = 0; each < high; ++each) {
+    if (each != low) close(static_cast<int>(each));
+  }
+  closefrom(static_cast<int>(high + 1));
+}
+
+}  // namespace
+
+watcher::watcher(const server_list& servers) {
   std::array<unsigned char, 16> unique{};
   remote::randomise(unique);
   name_ = "yoke-run-" + remote::to_hex(unique);
   const sockaddr_un where = remote::watcher_address(name_);
-  if (bind(listener_.get(), reinterpret_cast<const sockaddr*>(&where), sizeof where) != 0 ||
-      listen(listener_.get(), SOMAXCONN) != 0) {
-    throw std::runtime_error("cannot make a local socket: " + remote::error_text(errno));
+  const descriptor listener(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  auto [mine, theirs] = remote::socket_pair(SOCK_STREAM);
+  const bool listening = bind(listener.get(), reinterpret_cast<const sockaddr*>(&where), sizeof where) == 0 &&
+                         listen(listener.get(), SOMAXCONN) == 0;
+  process_ = listening ? fork() : -1;
+  if (process_ < 0) throw std::runtime_error("cannot watch over the program: " + remote::error_text(errno));
+  if (process_ == 0) {
+    setsid();
+    close_all_but(listener.get(), theirs.get());
+    [&]() noexcept { watch(listener.get(), theirs.get(), servers); }();
+    _exit(0);
   }
-  thread_ = remote::background_thread("yoke-watcher", [this] { watch(); });
+  lifeline_ = std::move(mine);
 }
 
 watcher::~watcher() {
-  stop_.ring();
-  thread_.join();
-}
-
-void watcher::watch() {
-  std::list<line> lines;
-  for (bool stopping = false; !stopping;) {
-    std::vector<pollfd> events{{stop_.get(), POLLIN, 0}, {listener_.get(), POLLIN, 0}};
-    for (const line& each : lines) events.push_back({each.socket.get(), POLLIN, 0});
-    remote::poll_for(events, std::chrono::hours(1));
-    stopping = events[0].revents != 0;
-    while (descriptor taken{accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
-      if (remote::is_same_user(taken)) lines.push_back({std::move(taken)});
-    }
-    lines.remove_if([&](line& each) { return has_closed(each); });
-  }
-}
-
-bool watcher::has_closed(line& from) {
-  remote::watched_session told;
-  ssize_t got = 0;
-  while ((got = recv(from.socket.get(), &told, sizeof told, 0)) > 0) {
-    if (got == sizeof told && told.server < servers_.size()) from.told = told;
-  }
-  if (got < 0 && errno == EAGAIN) return false;
-  try {
-    if (from.told) {
-      servers_[from.told->server]->ask({.wanted = remote::purpose::end, .session = from.told->session},
-                                       std::chrono::seconds(2));
-    }
-  } catch (const remote::link_error&) {
-    return true;  // The server frees the session when its grace period is over.
-  }
-  return true;
+  shutdown(lifeline_.get(), SHUT_WR);
+  if (char stays = 0; recv(lifeline_.get(), &stays, 1, 0) == 0) waitpid(process_, nullptr, 0);
 }
 
 }  // namespace yoke::cli

@@ -1,8 +1,9 @@
-// To a server, a killed program looks like a cut connection. The watcher tells it the difference.
+// To a server, a program that was killed or stopped looks like a cut connection. The watcher tells it which.
 #pragma once
 
+#include <sys/types.h>
+
 #include <memory>
-#include <thread>
 #include <vector>
 
 #include "wire/server.hpp"
@@ -10,30 +11,23 @@
 namespace yoke::cli {
 
 /// Each process keeps a local connection open for each of its sessions. When one closes, its session is
-/// ended.
+/// ended. While its process is stopped, by Ctrl-Z or a debugger, the session is kept.
+///
+/// It runs in a process of its own, so that it goes on when this one is stopped or killed.
 class watcher {
  public:
-  explicit watcher(std::vector<std::shared_ptr<remote::server>> servers);
-  /// Reports those that have closed by now. Processes that are still running keep their sessions.
+  /// No other thread may be using OpenSSL.
+  explicit watcher(const std::vector<std::shared_ptr<remote::server>>& servers);
+  /// Waits for the reports of those that have closed by now. The watcher stays until the last has closed.
   ~watcher();
 
   /// For `remote::watcher_variable`.
   [[nodiscard]] const std::string& name() const { return name_; }
 
  private:
-  struct line {
-    remote::descriptor socket;
-    std::optional<remote::watched_session> told{};
-  };
-
-  void watch();
-  bool has_closed(line& from);
-
-  std::vector<std::shared_ptr<remote::server>> servers_;
   std::string name_;
-  remote::descriptor listener_;
-  remote::bell stop_;
-  std::thread thread_;
+  remote::descriptor lifeline_;
+  pid_t process_ = 0;
 };
 
 }  // namespace yoke::cli

@@ -24,7 +24,7 @@ struct worker_orders {
   std::array<char, PATH_MAX> code_cache{};
 };
 
-/// Each later message.
+/// Each later message. With no socket, it says only that the client is alive.
 struct handover {
   int stream = 0;
   ticket connection;

@@ -28,7 +28,11 @@ namespace {
       if (events[0].revents == 0) continue;
       std::optional<handover> next = receive_handover(control_descriptor);
       if (!next) leave("the server stopped");
-      client.offer(next->stream, std::move(next->connection));
+      if (next->connection.socket) {
+        client.offer(next->stream, std::move(next->connection));
+      } else {
+        client.vouch();
+      }
     }
   } catch (const link_error& failure) {
     leave(failure.what());

@@ -19,15 +19,24 @@ namespace {
 constexpr std::uint32_t most_inspections = 4;
 constexpr std::size_t causes_kept = 1024;
 
+// Under `yoke run`, the search path starts with the replacements for CUDA.
+std::string real_library_path(std::string_view path) {
+  const char* replacements = std::getenv(servers_variable) ? std::getenv("TRITON_LIBCUDA_PATH") : nullptr;
+  const std::size_t first = std::min(path.find(':'), path.size());
+  if (replacements && path.substr(0, first) == replacements)
+    path.remove_prefix(std::min(first + 1, path.size()));
+  return std::string(path);
+}
+
 // Only what CUDA needs: the server's own environment may hold secrets.
 std::vector<std::string> worker_environment(const worker_orders& orders) {
   std::vector<std::string> kept;
   for (char** each = environ; *each != nullptr; ++each) {
     const std::string_view name(*each, std::strcspn(*each, "="));
-    if (name == "LD_LIBRARY_PATH" || name.starts_with("CUDA_") || name.ends_with("SAN_OPTIONS")) {
-      kept.emplace_back(*each);
-    }
+    if (name.starts_with("CUDA_") || name.ends_with("SAN_OPTIONS")) kept.emplace_back(*each);
   }
+  if (const char* path = std::getenv("LD_LIBRARY_PATH"))
+    kept.push_back("LD_LIBRARY_PATH=" + real_library_path(path));
   if (orders.code_cache[0] != 0 && std::getenv("CUDA_CACHE_PATH") == nullptr) {
     kept.push_back("CUDA_CACHE_PATH=" + std::string(orders.code_cache.data()) + "/driver");
   }
@@ -125,6 +134,10 @@ std::string workers::refusal(const request& asked, const std::string& peer) {
     }
     return "";
   }
+  if (asked.wanted == purpose::keep) {
+    if (known != nullptr) send_handover(known->control, {});
+    return "";
+  }
   if (known != nullptr) return "";
   const auto ended = std::ranges::find(causes_, asked.session, &decltype(causes_)::value_type::first);
   // A session that is still being opened has run nothing, so one that a cut outlasted may start afresh.
@@ -143,11 +156,7 @@ std::string workers::refusal(const request& asked, const std::string& peer) {
 }
 
 void workers::start(const request& asked, const std::string& peer) {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    throw link_error(error_text(errno));
-  descriptor mine(ends[0]);
-  const descriptor theirs(ends[1]);
+  auto [mine, theirs] = socket_pair(SOCK_SEQPACKET);
   worker_orders orders = orders_;
   orders.inspect = asked.wanted == purpose::inspect;
   peer.copy(orders.peer.data(), orders.peer.size() - 1);
@@ -157,7 +166,7 @@ void workers::start(const request& asked, const std::string& peer) {
 }
 
 void workers::hand_over(const request& asked, ticket connection) {
-  if (asked.wanted < purpose::open || asked.wanted == purpose::end) return;
+  if (asked.wanted < purpose::open || asked.wanted > purpose::join) return;
   if (const worker* known = find(asked.session))
     send_handover(known->control, {asked.stream, std::move(connection)});
 }

@@ -29,13 +29,10 @@ link_pair connected_pair() {
   const auto dial = [weak = std::weak_ptr(worker->end)](int stream, bool, const wait_limit&) {
     const auto end = weak.lock();
     if (!end || !end->cause().empty()) throw link_error("the server ended the session");
-    std::array<int, 2> sockets{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, sockets.data()) != 0) {
-      throw link_error(error_text(errno));
-    }
-    ticket mine{descriptor(sockets[0])};
+    auto [near, far] = socket_pair(SOCK_STREAM | SOCK_NONBLOCK);
+    ticket mine{std::move(near)};
     randomise(mine.key);
-    end->offer(stream, {descriptor(sockets[1]), mine.key});
+    end->offer(stream, {std::move(far), mine.key});
     return mine;
   };
   return {std::move(worker), make_client_link("server", dial, default_patience)};

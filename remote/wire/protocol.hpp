@@ -38,6 +38,7 @@ enum class purpose : std::uint8_t {
   open,     ///< Start a worker for CUDA calls unless the session has one, and join it.
   inspect,  ///< The same, for a worker that describes the GPUs.
   join,     ///< Connect one of a session's streams.
+  keep,     ///< The session's process is stopped: start its grace period afresh.
   end,      ///< The session's process is dead.
 };
 

@@ -38,7 +38,7 @@ descriptor tell_watcher(const watched_session& told) {
   descriptor line(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   const sockaddr_un where = watcher_address(name);
   if (connect(line.get(), reinterpret_cast<const sockaddr*>(&where), sizeof where) != 0 ||
-      !is_same_user(line)) {
+      local_peer(line).uid != geteuid()) {
     return {};
   }
   send(line.get(), &told, sizeof told, MSG_NOSIGNAL);
@@ -66,10 +66,11 @@ sockaddr_un watcher_address(const std::string& name) {
   return where;
 }
 
-bool is_same_user(const descriptor& socket) {
-  ucred peer{};
+ucred local_peer(const descriptor& socket) {
+  ucred peer{-1, ~0U, ~0U};
   socklen_t size = sizeof peer;
-  return getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+  getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
+  return peer;
 }
 
 std::string printable(std::span<const char> text) {

@@ -27,8 +27,8 @@ struct watched_session {
 
 sockaddr_un watcher_address(const std::string& name);
 
-/// Whether the other end of a local socket belongs to this process's user.
-bool is_same_user(const descriptor& socket);
+/// Who made the other end of a local socket. Its ids are -1 if that is unknown.
+ucred local_peer(const descriptor& socket);
 
 /// `text` up to its first zero, with anything that could steer a terminal replaced.
 std::string printable(std::span<const char> text);

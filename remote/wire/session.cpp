@@ -183,6 +183,7 @@ class session_link final : public worker_link {
   void offer(int number, ticket next) override {
     if (number >= 0 && number < stream_count) session_->at(number).offer(std::move(next));
   }
+  void vouch() override { calls_.vouch(); }
   [[nodiscard]] int ended_event() const override { return session_->ended_event(); }
   [[nodiscard]] std::string cause() const override { return session_->cause(); }
 

@@ -18,6 +18,8 @@ class worker_link : public link {
  public:
   /// Gives one of the streams a new connection. Ignores a number that names none.
   virtual void offer(int stream, ticket next) = 0;
+  /// Counts as a sign of life from the client.
+  virtual void vouch() = 0;
   /// A descriptor that is readable once the link has ended.
   [[nodiscard]] virtual int ended_event() const = 0;
   /// Why it ended; empty until then.

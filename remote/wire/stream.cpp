@@ -79,8 +79,7 @@ void stream::await_credit() {
   for (steady::duration pause = 100us;; pause = std::min<steady::duration>(2 * pause, 10ms)) {
     std::shared_ptr<tls> watched;
     if (const std::unique_lock lock(receiving_, std::try_to_lock); lock) {
-      receive_available();
-      if (!broken_) watched = connection_;
+      if (receive_available() && !broken_) watched = connection_;
     }
     wants_credit_ = true;
     if (written_ - acknowledged_ < window_) break;
@@ -231,10 +230,13 @@ void stream::accept_frame() {
   }
 }
 
-void stream::receive_available() {
+// False if it left some, as it does so that a flood of empty frames cannot keep the caller here.
+bool stream::receive_available() {
   std::span<std::byte> nothing;
-  // Enough for a window of full records, and an end to a flood of empty frames.
-  for (int steps = 0; steps < 4096 && receive_step(nothing);) ++steps;
+  for (int steps = 0; steps < 16384; ++steps) {
+    if (!receive_step(nothing)) return true;
+  }
+  return false;
 }
 
 }  // namespace yoke::remote

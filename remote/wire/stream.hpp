@@ -54,6 +54,8 @@ class stream final : public channel {
 
   /// Replaces the connection, in a worker.
   void offer(ticket next);
+  /// Counts as a sign of life from the peer.
+  void vouch() { vouched_ = true; }
   /// Returns once the stream has been connected, or throws.
   void await_connection();
   /// Sends what is queued and a goodbye, and waits up to `limit` for the peer to hang up.
@@ -75,7 +77,7 @@ class stream final : public channel {
 
   bool receive_step(std::span<std::byte>& wanted);
   void accept_frame();
-  void receive_available();
+  bool receive_available();
   void await_step(std::span<std::byte>& wanted, std::unique_lock<std::mutex>& lock);
   void count_as_read(std::size_t size);
 
@@ -128,6 +130,7 @@ class stream final : public channel {
   std::atomic<bool> wants_credit_ = false;
   std::atomic<bool> leaving_ = false;
   std::atomic<bool> offered_ = false;
+  std::atomic<bool> vouched_ = false;
 
   std::mutex news_;
   std::condition_variable news_arrived_;

@@ -75,6 +75,7 @@ void stream::keep() noexcept {
     while (!owner_.ended) {
       const steady::duration patience =
           was_connected_ || owner_.dial ? owner_.patience : steady::duration(first_connection_within);
+      if (vouched_.exchange(false)) silence_ = {};
       if (vital && silence_ >= patience) {
         const auto seconds = std::chrono::round<std::chrono::seconds>(patience).count();
         throw link_error("out of reach for " + std::to_string(seconds) + " s (" + trouble + ')');
@@ -188,7 +189,9 @@ void stream::tend() {
       next_heartbeat = now + heartbeat_;
       const auto lap = watch.lap(heartbeat_);
       const std::uint64_t arrived = connection_->bytes_received();
-      silence_ = std::exchange(heard, arrived) == arrived ? silence_ + lap : steady::duration{};
+      const bool alive = vouched_.exchange(false) || arrived != heard;
+      heard = arrived;
+      silence_ = alive ? steady::duration{} : silence_ + lap;
       if (silence_ >= (owner_.dial ? longest_silence(owner_.patience) : owner_.patience)) return;
       const std::uint64_t total = written + consumed_;
       idle = std::exchange(moved, total) == total ? idle + lap : steady::duration{};

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -58,6 +59,14 @@ void descriptor::close_inherited() noexcept {
       close(static_cast<int>(held & 0xffffffff));
     }
   }
+}
+
+std::array<descriptor, 2> socket_pair(int type) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw link_error("cannot make a local socket: " + error_text(errno));
+  }
+  return {descriptor(ends[0]), descriptor(ends[1])};
 }
 
 bell::bell() : event_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {

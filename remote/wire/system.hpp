@@ -3,6 +3,7 @@
 
 #include <poll.h>
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <cstddef>
@@ -45,6 +46,9 @@ class descriptor {
   int number_ = -1;
   std::atomic<std::uint64_t>* entry_ = nullptr;
 };
+
+/// Two connected local sockets of `type`, which close on exec. Throws `link_error`.
+std::array<descriptor, 2> socket_pair(int type);
 
 /// Wakes a thread that polls. It stays readable until it is cleared.
 class bell {
