@@ -2,6 +2,7 @@
 //   workers  prints the process id of its worker on each server
 //   killed   the same, and then leaves the workers busy and dies by SIGKILL
 //   forks    the same, with a forked child that drops its links and exits
+//   stays    the same, then its own, and waits for a signal
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -31,8 +32,10 @@ int main(int argc, char** argv) {
       if (mode == "killed") work.run(task::hang);
       each->calls().flush();
     }
+    if (mode == "stays") std::printf("%d\n", getpid());
     std::fflush(stdout);
     if (mode == "killed") raise(SIGKILL);
+    if (mode == "stays") pause();
   } catch (const std::exception& failure) {
     std::fprintf(stderr, "%s\n", failure.what());
     return 1;
