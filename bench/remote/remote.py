@@ -103,7 +103,7 @@ class Benchmark:
         self.options, self.cleanup = options, cleanup
         self.folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
         self.folder.chmod(0o711)
-        self.yoke = str(options.build / "yoke")
+        self.yoke = str(options.build / "cli/yoke")
         self.relay = str(options.build / "tests/wire/yoke-relay")
         self.work = str(options.build / "bench/remote/yoke-bench-remote-work")
         self.key = ["--key-file", str(self.folder / "keys/key")]
