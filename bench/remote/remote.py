@@ -85,7 +85,10 @@ def resident_bytes(processes: list[int]) -> int:
 
 def show(*cells: str) -> None:
     widths = (-31, -9, 11, 11, 17, 11, 7, 2)
-    padded = (cell.rjust(width) if width > 0 else cell.ljust(-width) for cell, width in zip(cells, widths, strict=True))
+    padded = (
+        cell.rjust(width) if width > 0 else cell.ljust(-width)
+        for cell, width in zip(cells, widths, strict=True)
+    )
     print("  ".join(padded).rstrip(), flush=True)
 
 
@@ -105,6 +108,7 @@ class Benchmark:
         self.folder.chmod(0o711)
         self.yoke = str(options.build / "cli/yoke")
         self.relay = str(options.build / "tests/wire/yoke-relay")
+        self.relay_tool = str(options.build / "tests/remote/relay_tool")
         self.work = str(options.build / "bench/remote/yoke-bench-remote-work")
         self.key = ["--key-file", str(self.folder / "keys/key")]
         serve = [self.yoke, "serve", "--listen", "127.0.0.1:0", "--code-cache", str(self.folder / "cache")]
@@ -188,7 +192,7 @@ class Benchmark:
 
     def read(self) -> None:
         for runs in self.everywhere([self.work, "read"]):
-            trip = float(self.run(Route(), [self.relay, "--round-trip", str(DELAYS[runs[0]])]).output)
+            trip = float(self.run(Route(), [self.relay_tool, "round-trip", str(DELAYS[runs[0]])]).output)
             most = runs[1].figure("seconds") + trip + 10e-6
             target = f"at most {formatted(most, 'µs')}, with a TLS round trip of {formatted(trip, 'µs')}"
             self.report(

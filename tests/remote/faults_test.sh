@@ -1,9 +1,7 @@
 #!/usr/bin/env bash
-# Usage: faults_test.sh YOKE CASES RELAY [FAULT...]. Clients, kernels, connections and servers that fail.
-relay=$(realpath "$3")
+# Usage: faults_test.sh YOKE CASES [FAULT...]. Clients, kernels, connections and servers that fail.
 # shellcheck source=tests/remote/servers.sh
 source "$(dirname "$0")/servers.sh"
-shift
 
 # start NAME CASE [NUMBER]: starts a case, and waits until it is ready. Sets `client` to the process id of
 # `yoke run`. The case's input ends when the file NAME.end appears.
@@ -100,7 +98,7 @@ lost_server() {
 # The traffic is many times what the cuts need, so all of them happen.
 cut_connections() {
   serve_double c
-  "$relay" "${address#*:}" 0 0 300 10000 1 >relay.log &
+  "$cases/relay_tool" cut "${address#*:}" 300 10000 >relay.log &
   local between=$!
   started+=("$between")
   eventually grep -qs : relay.log
