@@ -14,11 +14,12 @@ from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+PLUGIN_SOURCE = ROOT / "scripts" / "tidy_scope.cpp"
 CUDA_SYNTAX = re.compile(r"__global__|#include <(cub|thrust)/")
 CUDA_HEADER = re.compile(r'#include (<cu[a-z_]+\.h>|"cuda/)')
 
 
-def preprocessor_flags(build):
+def preprocessor_flags(build: Path) -> dict[Path, list[str]]:
     """Each source file's -D, -I and -isystem flags."""
     flags = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
@@ -27,14 +28,15 @@ def preprocessor_flags(build):
     return flags
 
 
-def cuda_toolkit(build):
+def cuda_toolkit(build: Path) -> Path | None:
     """The folder of the toolkit that BUILD uses, or None."""
     for description in build.glob("CMakeFiles/*/CMakeCUDACompiler.cmake"):
-        return Path(re.search(r'CMAKE_CUDA_COMPILER_TOOLKIT_ROOT "(.*)"', description.read_text())[1])
+        if found := re.search(r'CMAKE_CUDA_COMPILER_TOOLKIT_ROOT "(.*)"', description.read_text()):
+            return Path(found[1])
     return None
 
 
-def missing_headers(build):
+def missing_headers(build: Path) -> Path:
     """A folder with the headers that Clang 19 may lack."""
     folder = build / "clang-headers"
     folder.mkdir(exist_ok=True)
@@ -46,8 +48,24 @@ def missing_headers(build):
     return folder
 
 
-def command(file, flags, toolkit, headers):
-    """The clang-tidy command for `file`, or None if it needs a CUDA toolkit and there is none."""
+def scope_plugin(build: Path) -> Path:
+    """Builds tidy_scope.cpp, if it has changed."""
+    plugin = build / "tidy_scope.so"
+    if not plugin.exists() or plugin.stat().st_mtime < PLUGIN_SOURCE.stat().st_mtime:
+        draft = plugin.with_suffix(".new")
+        options = ["-std=c++20", "-shared", "-fPIC", "-fno-rtti", clang_headers()]
+        subprocess.run(["g++", *options, PLUGIN_SOURCE, "-o", draft], check=True)
+        draft.replace(plugin)
+    return plugin
+
+
+def clang_headers() -> str:
+    """The flag for the headers of Clang's own libraries."""
+    return "-isystem" + subprocess.check_output(["llvm-config-19", "--includedir"], text=True).strip()
+
+
+def arguments(file: Path, flags: list[str], toolkit: Path | None, headers: Path) -> list[str] | None:
+    """clang-tidy's arguments for `file`, or None if it needs a CUDA toolkit and there is none."""
     text = file.read_text()
     is_cuda = file.suffix == ".cu" or CUDA_SYNTAX.search(text)
     if not toolkit and (is_cuda or CUDA_HEADER.search(text) or file.parent.name == "cuda"):
@@ -64,17 +82,19 @@ def command(file, flags, toolkit, headers):
     if file.is_relative_to(ROOT / "src") and not is_cuda:
         checks = ["--checks=clang-analyzer-*,-clang-analyzer-optin.*"]
         flags += ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=40000"]
-    return ["clang-tidy-19", "--quiet", *checks, str(file), "--", *flags]
+    return [*checks, str(file), "--", *flags]
 
 
-def main():
+def main() -> int:
     build, jobs, files = Path(sys.argv[1]), int(sys.argv[2]), [Path(f).resolve() for f in sys.argv[3:]]
     flags, toolkit, headers = preprocessor_flags(build), cuda_toolkit(build), missing_headers(build)
+    flags[PLUGIN_SOURCE] = [clang_headers()]
     outside_the_build = [f"-I{ROOT}/include", f"-I{ROOT}/src"]
-    commands = [command(file, flags.get(file, outside_the_build), toolkit, headers) for file in files]
-    if None in commands:
-        print(f"clang-tidy: skipping {commands.count(None)} files that need the CUDA toolkit")
-    commands = [c for c in commands if c]
+    planned = [arguments(file, flags.get(file, outside_the_build), toolkit, headers) for file in files]
+    if None in planned:
+        print(f"clang-tidy: skipping {planned.count(None)} files that need the CUDA toolkit")
+    program = ["clang-tidy-19", "--quiet", f"--load={scope_plugin(build)}"]
+    commands = [program + each for each in planned if each]
 
     failed, seen = 0, set()
     with ThreadPoolExecutor(jobs) as pool:

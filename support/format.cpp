@@ -66,7 +66,7 @@ std::string format_spread(double value, double spread, std::string_view unit) {
 }
 
 std::string format_seconds(double seconds) {
-  if (!(seconds >= 99.95 && seconds < 1e12)) return format_quantity(seconds, "s");
+  if (std::isnan(seconds) || seconds < 99.95 || seconds > 1e12) return format_quantity(seconds, "s");
   const long long whole = std::llround(seconds);
   if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
   const long long minutes = (whole + 30) / 60;

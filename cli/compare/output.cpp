@@ -41,7 +41,7 @@ struct item {
 item leading_number(std::string_view text) {
   const std::size_t sign = text.starts_with('+') ? 1 : 0;
   const std::size_t first = text.starts_with('-') ? 1 : sign;
-  if (first >= text.size() || !(is_digit(text[first]) || text[first] == '.')) return {};
+  if (first >= text.size() || (!is_digit(text[first]) && text[first] != '.')) return {};
   std::string spelled(text.substr(sign, 400));
   spelled.resize(std::min(spelled.find_first_not_of("0123456789+-.eEdD"), spelled.size()));
   if (spelled.find('.') != spelled.npos)
@@ -114,7 +114,7 @@ std::string compare_lines(std::string_view line, std::string_view expected, cons
       // Different integers this large can round to the same double.
       const bool blurred = size >= 0x1p53 && a.text.find_first_of(".eE") == a.text.npos &&
                            b.text.find_first_of(".eE") == b.text.npos;
-      if (gap <= within.absolute && !(blurred && within.absolute == 0)) continue;
+      if (gap <= within.absolute && (!blurred || within.absolute > 0)) continue;
       if (gap <= within.relative * size && within.relative > 0) {
         largest_error = std::max(largest_error, gap / size);
         continue;

@@ -58,8 +58,9 @@ struct walk {
 
   void folder(const std::string& path, const struct stat& own) {
     if (!is_new(own)) return;
+    const std::string prefix = path == "." ? "" : path.ends_with('/') ? path : path + '/';
     for (const std::string& name : entries_of(path)) {
-      const std::string inner = (path == "." ? "" : path.ends_with('/') ? path : path + '/') + name;
+      const std::string inner = prefix + name;
       if (is_excluded(inner)) continue;
       struct stat status{};
       if (::lstat(inner.c_str(), &status) != 0) cannot_read(inner);

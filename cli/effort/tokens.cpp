@@ -22,7 +22,7 @@ class fortran_lexer {
 
   token_list run() && {
     while (*cursor_ != 0) take_line();
-    file_.add(lexeme::stop, {cursor_, 0});
+    file_.add(lexeme::stop, {cursor_, cursor_});
     file_.finish();
     return std::move(file_);
   }
@@ -52,7 +52,7 @@ class fortran_lexer {
       if (!has_code) {
         has_code = true;
         if (!continued_) {
-          file_.add(lexeme::stop, {start, 0});
+          file_.add(lexeme::stop, {start, start});
           open_quote_ = 0;
         } else if (open_quote_ != 0) {
           cursor_ = start;
@@ -155,7 +155,7 @@ token_list lex_c(const std::string& text) {
     if (kind == lexeme::open_string) skip_raw_string({start, cursor}, cursor);
     const std::string_view found(start, cursor);
     if (kind == lexeme::newline || kind == lexeme::end) {
-      if (in_directive) file.add(lexeme::stop, {start, 0});
+      if (in_directive) file.add(lexeme::stop, {start, start});
       if (kind == lexeme::end) break;
       file.lines.emplace_back();
       line_is_empty = true;

@@ -138,7 +138,7 @@ TEST(plan, mistakes_are_named) {
            {"baseline = 'c'\n" + plain, "the only choice is b"},
            {one, "has {group}, but"},
            {one + "[[group]]\nname = 'a; b'", "write it as an array"},
-           {one + "time = '(1)'\n" + plain + "[[group]]\nname = 'g'", "in different ways"}}) {
+           {fmt::format("{}time = '(1)'\n{}[[group]]\nname = 'g'", one, plain), "in different ways"}}) {
     const std::string file = folder.write("c.toml", text);
     EXPECT_TRUE(contains(failure_of([&] { read_plan(file); }), message));
   }
