@@ -1,2 +1,10 @@
-# A GPU on another machine.
-yoke_add_subfolders()
+# A GPU on another machine. The link and the server's supervisor need no CUDA; the calls need its headers.
+add_subdirectory(wire)
+if(YOKE_CUDA AND CUDAToolkit_VERSION_MAJOR EQUAL 13)
+  add_subdirectory(api)
+  add_subdirectory(client)
+  add_subdirectory(worker)
+else()
+  message(STATUS "Yoke: `yoke serve` and `yoke run` will not work in this build, as they need CUDA 13's headers")
+endif()
+add_subdirectory(server)

@@ -1,0 +1,69 @@
+# What both ends of a remote call share, and the sources that are generated for them.
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+find_path(YOKE_NVML_INCLUDE nvml.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ENV YOKE_NVML_INCLUDE DOC "The folder of nvml.h")
+
+add_library(yoke_api_headers INTERFACE)
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+set(YOKE_GENERATED ${generated} PARENT_SCOPE)
+set(folders ${generated} ${CUDAToolkit_INCLUDE_DIRS})
+if(YOKE_NVML_INCLUDE)
+  list(APPEND folders ${YOKE_NVML_INCLUDE})
+  set(nvml -DYOKE_HAS_NVML)
+  target_compile_definitions(yoke_api_headers INTERFACE YOKE_HAS_NVML)
+else()
+  message(STATUS "Yoke: `yoke run` will offer no NVML, as there is no nvml.h (YOKE_NVML_INCLUDE names its folder)")
+endif()
+target_include_directories(yoke_api_headers SYSTEM INTERFACE ${folders})
+
+find_file(YOKE_DRIVER_STUB libcuda.so HINTS ${CUDAToolkit_LIBRARY_DIR} PATH_SUFFIXES stubs NO_DEFAULT_PATH REQUIRED)
+find_file(YOKE_DRIVER_TYPEDEFS cudaTypedefs.h HINTS ${CUDAToolkit_INCLUDE_DIRS} REQUIRED)
+file(GLOB generator CONFIGURE_DEPENDS generator/*.py)
+set(outputs calls.hpp signatures.cpp client_stubs.cpp thunks.cpp entry_points.inc remote-functions.md
+  driver_exports.cpp runtime_exports.cpp nvml_exports.cpp)
+list(TRANSFORM outputs PREPEND ${generated}/)
+list(TRANSFORM folders PREPEND -isystem)
+add_custom_command(OUTPUT generated.stamp BYPRODUCTS ${outputs}
+  COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -E -P -w ${nvml} -I${PROJECT_SOURCE_DIR}/remote ${folders}
+    -x c++ ${CMAKE_CURRENT_SOURCE_DIR}/declarations.hpp -o declarations.ii
+  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generator/generate.py
+    --table ${CMAKE_CURRENT_SOURCE_DIR}/calls.txt --preprocessed declarations.ii --typedefs ${YOKE_DRIVER_TYPEDEFS}
+    --driver ${YOKE_DRIVER_STUB} --runtime $<TARGET_FILE:CUDA::cudart> --nm ${CMAKE_NM} --output ${generated}
+  COMMAND ${CMAKE_COMMAND} -E touch generated.stamp
+  DEPENDS calls.txt declarations.hpp operations.hpp ${generator}
+  COMMENT "Generating the remote calls" VERBATIM)
+add_custom_target(yoke_generated_calls DEPENDS generated.stamp)
+if(NOT TARGET yoke_generated)
+  add_custom_target(yoke_generated)
+endif()
+add_dependencies(yoke_generated yoke_generated_calls)
+
+# Settings for a part of either end.
+function(yoke_remote_part target)
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_features(${target} PRIVATE cxx_std_20)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/remote)
+  target_link_libraries(${target} PRIVATE yoke_api_headers)
+  add_dependencies(${target} yoke_generated_calls)
+  yoke_warnings(${target})
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2> -Wno-deprecated-declarations)
+endfunction()
+
+# Most of the time that each of its small files takes goes on these.
+function(yoke_precompile target)
+  target_precompile_headers(${target} PRIVATE <algorithm> <atomic> <condition_variable> <deque> <filesystem>
+    <functional> <map> <memory> <mutex> <optional> <set> <span> <string> <thread> <unordered_map> <vector>)
+endfunction()
+
+# Generated code only passes arguments on, so it gains little from the optimiser, and need not use them all.
+function(yoke_add_generated target name)
+  target_sources(${target} PRIVATE ${YOKE_GENERATED}/${name})
+  set_source_files_properties(${YOKE_GENERATED}/${name} PROPERTIES
+    GENERATED ON SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-Og;-Wno-unused-parameter")
+endfunction()
+
+set(YOKE_GENERATED ${generated})
+add_library(yoke_api STATIC image.cpp twin.cpp)
+yoke_add_generated(yoke_api signatures.cpp)
+yoke_remote_part(yoke_api)
+target_link_libraries(yoke_api PUBLIC yoke_wire yoke_api_headers)

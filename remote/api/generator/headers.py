@@ -1,0 +1,79 @@
+"""Functions, types and enumerations, read from preprocessed headers."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+
+@dataclass(frozen=True)
+class Argument:
+    type: str
+    name: str
+
+    @property
+    def is_pointer(self) -> bool:
+        return self.type.endswith("*")
+
+    @property
+    def element(self) -> str:
+        """The type, or the one that it points to, without const, struct or enum."""
+        return re.sub(r"\b(const|struct|enum|union) ", "", self.type.removesuffix("*")).strip()
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    result: str
+    arguments: tuple[Argument, ...]
+
+
+def parse_arguments(text: str) -> tuple[Argument, ...]:
+    arguments = []
+    for each in text.split(","):
+        if match := re.fullmatch(r"(.*[\s*])(\w+)", each.partition("=")[0].strip()):
+            arguments.append(Argument(re.sub(r"\s*\*\s*", "*", match[1]).strip(), match[2]))
+    return tuple(arguments)
+
+
+class Headers:
+    def __init__(self, preprocessed: str) -> None:
+        text = re.sub(r"__attribute__\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)", "", preprocessed)
+        self.text = re.sub(r"\s+", " ", re.sub(r"(?m)^#.*", "", text))
+        ours = self.text[self.text.index("namespace operation {") :].partition("}")[0]
+        declaration = r"(?<=[;{{}}]) ?(?:extern )?([\w *]+?[ *])({}) ?\(([^(){{}};]*)\) ?(?=;)"
+        found = re.findall(declaration.format(r"(?:__cuda|cuda|cu|nvml)[A-Z]\w*"), self.text)
+        found += re.findall(declaration.format(r"\w+"), ours)
+        self.functions = {
+            name: Function(name, result.strip(), parse_arguments(arguments))
+            for result, name, arguments in found
+        }
+        self.holds_pointers = cache(self._holds_pointers)
+
+    def _block(self, start: int) -> str:
+        """What is between the brace before `start` and its partner."""
+        depth, end = 1, start
+        while depth:
+            depth += {"{": 1, "}": -1}.get(self.text[end], 0)
+            end += 1
+        return self.text[start : end - 1]
+
+    def _definition(self, name: str) -> str:
+        if tagged := re.search(rf"\b(?:struct|union) {name} ?\{{", self.text):
+            return self._block(tagged.end())
+        if alias := re.search(rf"typedef ([^;{{}}]*)\b{name} ?(\)[^;]*)?;", self.text):
+            return alias[1]
+        if closing := re.search(rf"\}} ?{name} ?;", self.text):
+            return self._block(self.text.index("{", self.text.rindex("typedef", 0, closing.start())) + 1)
+        return ""
+
+    def _holds_pointers(self, name: str) -> bool:
+        definition = self._definition(name)
+        if "*" in re.sub(r"\[[^]]*\]", "", definition) or "CUdeviceptr" in definition:
+            return True
+        members = set(re.findall(r"\b(?:CU|cuda|nvml)\w*[a-z]\w*", definition)) - {name}
+        return any(self.holds_pointers(member) for member in members)
+
+    def enumerators(self, tag: str) -> dict[int, str]:
+        match = re.search(rf"enum {tag} ?\{{([^}}]*)\}}", self.text)
+        pairs = re.findall(r"(\w+) ?= ?(\d+)", match[1]) if match else []
+        return {int(value): name for name, value in reversed(pairs)}

@@ -1,0 +1,221 @@
+#include "client/forward.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <unordered_map>
+#include <utility>
+
+#include "api/lasting.hpp"
+#include "client/capture.hpp"
+#include "client/code.hpp"
+#include "client/convert.hpp"
+#include "client/devices.hpp"
+#include "client/entry.hpp"
+#include "client/streams.hpp"
+
+namespace yoke::remote {
+namespace {
+
+thread_local aimed::target aim;
+thread_local bool must_wait = false;
+
+/// Replies, by the whole request that got them.
+struct answers : std::unordered_map<std::string, std::string> {
+  void keep(std::string key, std::string reply) {
+    constexpr std::size_t most_bytes = std::size_t{16} << 20;
+    constexpr std::size_t overhead = 100;
+    if ((bytes += key.size() + reply.size() + overhead) > most_bytes) forget();
+    emplace(std::move(key), std::move(reply));
+  }
+  void forget() {
+    clear();
+    bytes = 0;
+  }
+
+  std::size_t bytes = 0;
+};
+
+template <class T>
+const T& as(const void* argument) {
+  return *static_cast<const T*>(argument);
+}
+
+class outgoing_call {
+ public:
+  outgoing_call(std::uint16_t function, const void* const* arguments)
+      : function_(function), called_(signatures[function]), arguments_(arguments) {
+    route();
+    bytes_.reserve(256);
+    bytes_ +=
+        key_of(std::uint64_t{function} << 32 | server_->index, context_ == nullptr ? 0 : context_->id());
+    for (std::size_t i = 0; i < called_.parameters.size(); ++i) encode(called_.parameters[i], arguments[i]);
+    require(bytes_.size() <= most_message_bytes);
+  }
+
+  void run() {
+    const bool remembers = called_.how == treatment::cached || called_.how == treatment::learned;
+    const bool known = remembers && recall();
+    if (known && called_.how == treatment::cached) return decode(true);
+    if (called_.from != library::nvml && !called_.always) check(server_->calls.failure());
+    if (called_.work || called_.sync) server_->pinned.push();
+
+    call_.head.function = function_;
+    call_.head.origin = entered().function;
+    call_.head.threads = cuda_threads();
+    call_.head.context = context_ == nullptr ? 0 : context_->id();
+    call_.arguments = std::string_view(bytes_).substr(prefix);
+    // In a capture, calls fail for reasons that only the server knows, and the program may go on.
+    if ((called_.how == treatment::send || known) && !must_wait && !any_capture()) {
+      server_->calls.send(call_);
+    } else {
+      server_->calls.ask(call_);
+      decode(call_.status == 0);
+      check(call_.status);
+    }
+    if (called_.work && stream_) stream_->note_work();
+    if (called_.forgets) locked<answers>()->forget();
+    if (remembers && !known) locked<answers>()->keep(std::move(bytes_), std::move(call_.reply));
+  }
+
+ private:
+  /// Before the arguments, `bytes_` has the rest of what makes a cached call the same.
+  static constexpr std::size_t prefix = 16;
+
+  void route() {
+    server_ = aim.server;
+    context_ = aim.in;
+    bool needs_context = called_.from != library::nvml && server_ == nullptr;
+    for (std::size_t i = 0; i < called_.parameters.size(); ++i) {
+      const parameter& each = called_.parameters[i];
+      if (each.is == role::device) {
+        server_ = &device_at(as<int>(arguments_[i])).host;
+        needs_context = false;
+      }
+      if (each.is != role::handle && each.is != role::destroyed) continue;
+      if (each.kind == handle_kind::stream && !stream_) {
+        stream_ = find_stream(as<CUstream>(arguments_[i]));
+        context_ = &stream_->owner;
+      } else if (each.kind == handle_kind::context && as<CUcontext>(arguments_[i]) != nullptr) {
+        server_ = &find_context(as<CUcontext>(arguments_[i])).gpu.host;
+      } else if (each.kind != handle_kind::function && each.kind != handle_kind::stream &&
+                 server_ == nullptr && as<std::uint64_t>(arguments_[i]) != 0) {
+        server_ = &server_of(as<std::uint64_t>(arguments_[i]));
+      }
+    }
+    if (context_ == nullptr && needs_context) context_ = current_context_if_any();
+    if (context_ != nullptr && (server_ == nullptr || stream_)) server_ = &context_->gpu.host;
+    if (server_ == nullptr) server_ = &servers().front();
+    if (context_ != nullptr && &context_->gpu.host != server_) context_ = nullptr;
+  }
+
+  void append(const void* bytes, std::size_t size) {
+    bytes_.append(static_cast<const char*>(bytes), size);
+    bytes_.resize(round_up(bytes_.size(), 8));
+  }
+  void append(std::uint64_t number) { append(&number, sizeof number); }
+
+  [[nodiscard]] std::uint64_t id_of(handle_kind kind, std::uint64_t handle) const {
+    if (kind == handle_kind::stream) return find_stream(std::bit_cast<CUstream>(handle), context_)->id;
+    if (handle == 0) return 0;
+    if (kind == handle_kind::context) return find_context(std::bit_cast<CUcontext>(handle)).id();
+    if (kind != handle_kind::function) return handle;
+    return number_of(find_function(std::bit_cast<const void*>(handle), context_)->handle);
+  }
+
+  [[nodiscard]] std::uint64_t elements(const parameter& each) const {
+    const auto counter = static_cast<std::uint8_t>(each.count);
+    return each.count < 0 ? 1 : count_in(called_.parameters[counter], arguments_[counter]);
+  }
+
+  void encode(const parameter& each, const void* argument) {
+    switch (each.is) {
+      case role::value:
+      case role::address:
+        return append(argument, each.size);
+      case role::handle:
+      case role::destroyed:
+        return append(id_of(each.kind, as<std::uint64_t>(argument)));
+      case role::created:
+        return append(*as<std::uint64_t*>(argument));
+      case role::device:
+        return append(device_at(as<int>(argument)).number_on_host);
+      case role::sent:
+        call_.payload = {static_cast<const std::byte*>(as<sent_bytes>(argument).data),
+                         as<sent_bytes>(argument).size};
+        return;
+      case role::fetched:
+        call_.sink = {static_cast<std::byte*>(as<fetched_bytes>(argument).data),
+                      as<fetched_bytes>(argument).size};
+        return append(call_.sink.size());
+      default:
+        break;
+    }
+    char* const pointer = as<char*>(argument);
+    if (pointer == nullptr) {
+      require(called_.from != library::worker || each.count >= 0 || each.is == role::text);
+      return append(null_pointer);
+    }
+    const std::uint64_t count = each.is == role::text ? std::strlen(pointer) + 1 : elements(each);
+    require(count <= most_message_bytes / 8 / each.size);
+    append(count);
+    if (each.is != role::out) append(pointer, count * each.size);
+    if (each.is == role::out || each.is == role::inout) results_[result_count_++] = {&each, pointer, count};
+  }
+
+  bool recall() {
+    const locked<answers> all;
+    const auto found = all->find(bytes_);
+    if (found != all->end()) call_.reply = found->second;
+    return found != all->end();
+  }
+
+  /// Counts first, since they say how much of each array the function wrote.
+  void decode(bool succeeded) const {
+    for (const bool arrays : {false, true}) {
+      std::string_view left = call_.reply;
+      for (const auto& [each, place, room] : std::span(results_, result_count_)) {
+        if (!comes_back(*each, succeeded)) continue;
+        if (left.size() < room * each->size) throw protocol_error("a reply is cut short");
+        if ((each->count >= 0) == arrays)
+          std::memcpy(place, left.data(), std::min(room, elements(*each)) * each->size);
+        left.remove_prefix(room * each->size);
+      }
+    }
+  }
+
+  struct result_place {
+    const parameter* described;
+    char* place;
+    std::uint64_t room;
+  };
+
+  std::uint16_t function_;
+  const signature& called_;
+  const void* const* arguments_;
+  gpu_server* server_ = nullptr;
+  context* context_ = nullptr;
+  std::shared_ptr<stream> stream_;
+  std::string bytes_;
+  exchange call_;
+  result_place results_[most_parameters];
+  std::size_t result_count_ = 0;
+};
+
+}  // namespace
+
+void forward(std::uint16_t function, const void* const* arguments) {
+  outgoing_call(function, arguments).run();
+}
+
+aimed::aimed(gpu_server& at) : before_(std::exchange(aim, {&at, nullptr})) {}
+aimed::aimed(context& at) : before_(std::exchange(aim, {&at.gpu.host, &at})) {}
+aimed::~aimed() { aim = before_; }
+context* aimed::at_context() { return aim.in; }
+
+insisting::insisting(bool wanted) : before_(std::exchange(must_wait, must_wait || wanted)) {}
+insisting::~insisting() { must_wait = before_; }
+
+bool is_accepted(const std::string& key) { return locked<answers>()->contains(key); }
+void note_accepted(std::string key) { locked<answers>()->keep(std::move(key), {}); }
+
+}  // namespace yoke::remote
