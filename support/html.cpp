@@ -20,6 +20,7 @@ th { border-bottom: 2px solid #9aa5b1; font-weight: 600 }
 tbody tr:hover { background: #f5f7fa }
 .number { text-align: right; white-space: nowrap }
 svg { max-width: 100%; height: auto; margin: 12px 12px 0 0; vertical-align: top }
+@media (min-width: 900px) { svg { max-width: calc(50% - 18px) } }
 )";
 
 void append_row(std::string& html, std::string_view tag, const std::vector<column>& columns,

@@ -7,7 +7,8 @@ if(NOT (YOKE_PCRE2_INCLUDE AND YOKE_PCRE2))
 endif()
 
 add_library(yoke_compare STATIC
-  output.cpp pattern.cpp plan.cpp plan_file.cpp report_data.cpp report_html.cpp report_text.cpp results.cpp run.cpp)
+  items.cpp output.cpp own_report.cpp pattern.cpp plan.cpp plan_file.cpp report_data.cpp report_html.cpp
+  report_text.cpp results.cpp run.cpp)
 target_include_directories(yoke_compare SYSTEM PRIVATE ${YOKE_PCRE2_INCLUDE})
 target_link_libraries(yoke_compare PUBLIC yoke::yoke yoke_effort PRIVATE ${YOKE_PCRE2})
 # More would only slow the build.

@@ -1,8 +1,7 @@
-// Reading what a variant printed.
+// Whether two outputs agree.
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -16,19 +15,9 @@ struct agreement {
   double largest_error = 0;  ///< Relative, among the numbers that agree but not by the absolute tolerance.
 };
 
-/// Compares words exactly and numbers within `own`'s tolerance. Spacing, empty lines and lines that match a
-/// pattern of either variant do not count. Binary outputs must be the same bytes.
+/// Compares words exactly and numbers within `own`'s tolerance. Spacing, empty lines, lines that either
+/// variant ignores and what each reports of itself do not count. Binary outputs must be the same bytes.
 agreement compare_outputs(std::string_view output, const variant& own, std::string_view expected,
                           const variant& reference);
-
-/// What a program says of itself. The last matching line counts, from standard error if none is in its
-/// output.
-struct own_report {
-  std::optional<double> seconds;
-  std::optional<double> joules;
-  std::string where;
-};
-
-own_report read_own_report(const support::outcome& run, const variant& own);
 
 }  // namespace yoke::compare

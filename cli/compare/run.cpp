@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "compare/output.hpp"
+#include "compare/own_report.hpp"
 #include "compare/results.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"

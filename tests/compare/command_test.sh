@@ -41,11 +41,20 @@ time = 'took (\S+)'
 joules = 'used (\S+)'
 where_pattern = 'on (\w+)'
 variant = [
-  {name = "writes", command = "cat >result; echo took 2 s, used 3 kJ on H100"},
+  {name = "writes", command = "cat >result; echo took 2 s used 3 kJ on H100"},
   {name = "forgets", command = "echo took 1", optional = true},
 ]
 END
 expect 0 'writes +H100 .* 3.00 kJ +6.00 kJ.*s +reference.*it did not write in/result' "$yoke" compare in/files.toml
+
+# A made-up CPU package that counts 5 J for each run.
+rapl=sys/class/powercap/intel-rapl:0
+mkdir -p $rapl
+echo package-0 >$rapl/name
+echo 262143328850 >$rapl/max_energy_range_uj
+echo 1000000 >$rapl/energy_uj
+expect 0 'CPU energy +Energy-delay.* 5\.00 ± 0\.[0-9]+ J .*J·s' env YOKE_SYSFS=sys "$yoke" compare --runs 2 --variant a \
+  "echo \$((\$(cat $rapl/energy_uj) + 5000000)) 1<>$rapl/energy_uj"
 
 # Mistakes stop it before anything runs.
 expect 2 'cannot read absent.c' "$yoke" compare --variant a 'touch ran' absent.c

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "compare/output.hpp"
+#include "compare/own_report.hpp"
 #include "compare/report.hpp"
 #include "tests/program_support/helpers.hpp"
 
@@ -87,6 +88,13 @@ TEST(own_report, a_time_takes_the_unit_printed_with_it) {
   for (const char* unclear : {"took 1,5 s", "took 1:05", "took 1m5s", "took -1", "took nan", "none"}) {
     EXPECT_EQ(time_in(unclear, R"(took ([^,:m ]+))"), -1) << unclear;
   }
+}
+
+TEST(own_report, a_result_on_the_same_line_is_still_compared) {
+  variant own;
+  own.time.emplace(R"(in (\S+))", 1);
+  EXPECT_EQ(compare_outputs("sum 7 in 900 ms", own, "sum 7 in 1.1 s", own).difference, "");
+  EXPECT_NE(compare_outputs("sum 8 in 900 ms", own, "sum 7 in 900 ms", own).difference, "");
 }
 
 TEST(plan, inner_settings_win_and_shared_variants_join_every_group) {
