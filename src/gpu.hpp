@@ -21,6 +21,7 @@ struct gpu_refusal : failure {
   explicit gpu_refusal(const std::string& cause, bool early_or_late = false)
       : failure(cause), outside_main(early_or_late) {}
   bool outside_main;  ///< Kernels are not registered yet, or no longer.
+  bool for_memory = false;
 };
 
 /// How an operand reaches a kernel.
@@ -34,6 +35,11 @@ enum class binding : std::uint8_t {
 inline constexpr std::size_t mail_slots = 4;
 inline constexpr std::size_t mail_bytes = 4096;
 
+/// The halo that a slice has of its neighbours' elements. Runs of keys stand alone.
+inline std::size_t slice_halo(const job& work, const usage& use) {
+  return work.size.joins == joining::at_runs ? 0 : use.halo;
+}
+
 struct gpu_call {
   const job& work;
   std::span<void*> pointers;  ///< In host memory unless `resident`; the call overwrites them.
@@ -46,6 +52,7 @@ struct gpu_call {
 struct traffic {
   std::uint64_t uploaded = 0;
   std::uint64_t downloaded = 0;
+  double preparing = 0;  ///< Seconds that slices spent on loading code and getting buffers.
 };
 /// All that the calling thread has moved.
 inline thread_local traffic thread_traffic;

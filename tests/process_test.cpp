@@ -125,13 +125,14 @@ TEST_F(gpu_capped, host_data_larger_than_the_cap_streams_through) {
 }
 
 TEST_F(gpu_capped, a_forced_call_throws_and_a_default_one_falls_back) {
-  // The data fits under the cap, and is current only on the GPU. A sort's second copy does not fit.
+  // The data fits under the cap, and is current only on the GPU. A gather cannot stream its output.
   constexpr std::size_t n = 10'000'000;
   const auto values = random_permutation(n);
   yoke::vector<int> resident(n, yoke::uninitialized);
   yoke::copy(yoke::gpu, values, resident);
-  EXPECT_TRUE(throws({"sort", "YOKE_GPU_MEMORY"}, [&] { yoke::sort(yoke::gpu, resident); }));
   auto after_refusal = blank(n);
+  EXPECT_TRUE(throws({"gather", "YOKE_GPU_MEMORY"},
+                     [&] { yoke::gather(yoke::gpu, values, resident, after_refusal); }));
   yoke::copy(yoke::gpu, resident, after_refusal);
   EXPECT_TRUE(same(after_refusal, values));
   yoke::sort(resident);

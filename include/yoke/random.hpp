@@ -57,10 +57,18 @@ class random {
   YOKE_DETAIL_INLINE static result_type upper(std::uint64_t x) { return static_cast<result_type>(x >> 32); }
   YOKE_DETAIL_INLINE static result_type lower(std::uint64_t x) { return static_cast<result_type>(x); }
 
+  YOKE_DETAIL_INLINE static std::uint64_t product(result_type a, result_type b) {
+#ifdef __CUDA_ARCH__
+    return join(__umulhi(a, b), a * b);  // Written in 64 bits, it costs nvcc twice the instructions.
+#else
+    return std::uint64_t{a} * b;
+#endif
+  }
+
   template <result_type Round = 0>
   YOKE_DETAIL_INLINE void mix() {
-    const std::uint64_t first = std::uint64_t{0xD2511F53} * a_;
-    const std::uint64_t second = std::uint64_t{0xCD9E8D57} * c_;
+    const std::uint64_t first = product(0xD2511F53, a_);
+    const std::uint64_t second = product(0xCD9E8D57, c_);
     a_ = upper(second) ^ b_ ^ (lower(seed_) + Round * 0x9E3779B9U);
     b_ = lower(second);
     c_ = upper(first) ^ d_ ^ (upper(seed_) + Round * 0xBB67AE85U);

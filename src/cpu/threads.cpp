@@ -9,6 +9,7 @@
 #include <exception>
 #include <thread>
 
+#include "cpu/gang.hpp"
 #include "system/host.hpp"
 #include "yoke/cpu/scratch.hpp"
 #include "yoke/cpu/team.hpp"
@@ -17,7 +18,6 @@
 namespace yoke::detail {
 namespace {
 
-/// Only one caller at a time has the other cores; the rest work alone until it is done.
 std::atomic<bool> cores_taken{false};
 
 thread_local bool has_pool = false;
@@ -39,11 +39,21 @@ struct abandoned : std::exception {};
 /// Below this, waking other threads costs more than it saves.
 constexpr std::size_t least_shared_bytes = std::size_t{256} << 10;
 
-team team_for(std::size_t bytes) {
-  return team({.threads = bytes < least_shared_bytes ? 1 : threads_at_hand()});
+}  // namespace
+
+bool in_parallel_region() { return omp_in_parallel() != 0; }
+
+bool take_cores() {
+  if (!has_pool) prepare_for_forks();
+  return !cores_taken.exchange(true, std::memory_order_acquire);
 }
 
-}  // namespace
+void return_cores() { cores_taken.store(false, std::memory_order_release); }
+
+team team_for_bytes(std::size_t bytes) {
+  if (bytes < least_shared_bytes) return {};
+  return team({.threads = gang::led() != nullptr ? gang::led()->size() : threads_at_hand()});
+}
 
 int threads_at_hand() {
   static const int cores = usable_cores();
@@ -53,16 +63,35 @@ int threads_at_hand() {
 void team::run_together(std::size_t pieces, order how, const void* f, erased_piece call) {
   using clock = std::chrono::steady_clock;
   constexpr std::chrono::microseconds worth_sharing{50};
+  std::exception_ptr thrown;
+  const auto catching = [&](const auto& step) {
+    try {
+      step();
+    } catch (...) {
+      if (!failed_.exchange(true)) thrown = std::current_exception();
+    }
+  };
+  const auto rethrow = [&] {
+    if (!thrown) return;
+    failed_ = false;
+    std::rethrow_exception(thrown);
+  };
+  if (gang* const others = gang::led()) {
+    others->post(pieces, [&](std::size_t k, int worker) {
+      if (!failed_.load(std::memory_order_relaxed)) catching([&] { call(f, k, worker); });
+    });
+    return rethrow();
+  }
+
   std::size_t done = 0;
   if (probe) {
     const clock::time_point deadline = clock::now() + worth_sharing;
     while (done < pieces && (done == 0 || done + 1 == pieces || clock::now() < deadline)) call(f, done++, 0);
   }
-  while (done < pieces && cores_taken.exchange(true, std::memory_order_acquire)) call(f, done++, 0);
+  while (done < pieces && !take_cores()) call(f, done++, 0);
   if (done == pieces) return;
   probe = false;
   shared_work_ = true;
-  if (!has_pool) prepare_for_forks();
 
   const auto size = static_cast<std::size_t>(threads);
   const auto block_start = [&](std::size_t block) { return done + divide_up((pieces - done) * block, size); };
@@ -94,20 +123,13 @@ void team::run_together(std::size_t pieces, order how, const void* f, erased_pie
     }
   };
 
-  std::exception_ptr thrown;
   // Always the whole team: libgomp ends the threads that a smaller one leaves out.
 #pragma omp parallel num_threads(threads)
-  {
-    try {
-      work(static_cast<std::size_t>(omp_get_thread_num()), static_cast<std::size_t>(omp_get_num_threads()));
-    } catch (...) {
-      if (!failed_.exchange(true)) thrown = std::current_exception();
-    }
-  }
-  cores_taken.store(false, std::memory_order_release);
-  if (!thrown) return;
-  failed_ = false;
-  std::rethrow_exception(thrown);
+  catching([&] {
+    work(static_cast<std::size_t>(omp_get_thread_num()), static_cast<std::size_t>(omp_get_num_threads()));
+  });
+  return_cores();
+  rethrow();
 }
 
 void team::await(const std::atomic<std::size_t>& turn, std::size_t value) const {
@@ -120,7 +142,7 @@ void team::await(const std::atomic<std::size_t>& turn, std::size_t value) const 
 
 void copy_bytes(void* to, const void* from, std::size_t bytes, bool streaming) {
   constexpr std::size_t page = 4096;
-  team_for(bytes).for_ranges(bytes, page, [&](std::size_t begin, std::size_t end, int /*worker*/) {
+  team_for_bytes(bytes).for_ranges(bytes, page, [&](std::size_t begin, std::size_t end, int /*worker*/) {
     void* const out = static_cast<char*>(to) + begin;
     const void* const in = static_cast<const char*>(from) + begin;
     if (streaming) {
@@ -134,7 +156,7 @@ void copy_bytes(void* to, const void* from, std::size_t bytes, bool streaming) {
 
 void fill_bytes(void* to, std::size_t bytes, const void* value, std::size_t element) {
   constexpr std::size_t cached_elements = 1024;
-  team_for(bytes).for_ranges(bytes, element, [&](std::size_t begin, std::size_t end, int /*worker*/) {
+  team_for_bytes(bytes).for_ranges(bytes, element, [&](std::size_t begin, std::size_t end, int /*worker*/) {
     char* const out = static_cast<char*>(to) + begin;
     std::memcpy(out, value, element);
     for (std::size_t done = element, step = 0; done < end - begin; done += step) {

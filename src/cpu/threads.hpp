@@ -3,7 +3,18 @@
 
 #include <cstddef>
 
+#include "yoke/cpu/team.hpp"
+
 namespace yoke::detail {
+
+bool in_parallel_region();
+
+/// Only one caller at a time has the other cores. Whether this one got them, and must return them.
+bool take_cores();
+void return_cores();
+
+/// The threads that are worth waking for a pass over `bytes`.
+team team_for_bytes(std::size_t bytes);
 
 /// memcpy, on all threads if it is large; `streaming` keeps `to` out of the cache.
 void copy_bytes(void* to, const void* from, std::size_t bytes, bool streaming = false);

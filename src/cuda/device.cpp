@@ -6,6 +6,7 @@
 
 #include "cuda/launcher.hpp"
 #include "failures.hpp"
+#include "stopwatch.hpp"
 #include "system/settings.hpp"
 
 namespace yoke::detail {
@@ -83,7 +84,7 @@ void cuda_device::explain(const cuda_failure& cause) {
 
 void cuda_device::drop_caches() {
   for (cached_block* block : {&scratch_, &zeros_, &tags_}) block->shrink();
-  staging_.release();
+  staging_.release_on_gpu();
 }
 
 void* cuda_device::allocate(std::size_t bytes) {
@@ -104,10 +105,7 @@ void cuda_device::release(void* memory, std::size_t bytes) noexcept {
 }
 
 std::size_t cuda_device::room() {
-  return locked([&] {
-    drop_caches();
-    return pool_.room();
-  });
+  return locked([&] { return pool_.room(); });
 }
 
 void* cuda_device::allocate_managed(std::size_t bytes) {
@@ -200,6 +198,7 @@ void cuda_device::reclaim(stream_handle stream) noexcept {
 
 std::size_t cuda_device::run(const gpu_call& call) {
   return locked([&] {
+    const std::optional watch = call.work.part != nullptr ? std::optional(stopwatch()) : std::nullopt;
     launcher pieces(*this, call);
     try {
       pieces.reserve();
@@ -208,6 +207,7 @@ std::size_t cuda_device::run(const gpu_call& call) {
       drop_caches();
       pieces.reserve();
     }
+    if (watch) thread_traffic.preparing += watch->seconds();
     note(pieces.on_own_stream_too() ? unfinished_ : unfenced_, call.work.from);
     launched_ = true;
     ++totals.calls;
@@ -248,6 +248,7 @@ void cuda_device::trim() {
   if (!gpu_usable(index_)) return;
   locked([&] {
     drop_caches();
+    staging_.release_pinned();
     finish(own_stream());
     pool_.trim();
   });

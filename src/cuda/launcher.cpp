@@ -46,6 +46,7 @@ cuda_device::launcher::launcher(cuda_device& device, const gpu_call& call)
 void cuda_device::launcher::add_streamed(std::size_t k) {
   const operand& each = work_.operands[k];
   auto* const host = static_cast<std::byte*>(call_.pointers[k]);
+  const std::size_t lead = std::min(slice_halo(work_, each.use), part_.of.first * each.use.per_index);
   auto found = std::find_if(arrays_.begin(), arrays_.end(), [&](const streamed_array& array) {
     return array.host == host && array.element == each.type->size &&
            array.use.per_index == each.use.per_index && array.use.halo == each.use.halo &&
@@ -53,7 +54,7 @@ void cuda_device::launcher::add_streamed(std::size_t k) {
            array.use.extent == each.use.extent;
   });
   if (found == arrays_.end())
-    found = arrays_.insert(found, {.host = host, .element = each.type->size, .use = each.use});
+    found = arrays_.insert(found, {.host = host, .element = each.type->size, .use = each.use, .lead = lead});
   found->goes_in |= each.needs_contents();
   found->comes_out |= each.written();
   array_of_.emplace_back(k, found - arrays_.begin());

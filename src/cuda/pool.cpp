@@ -24,7 +24,9 @@ void* memory_pool::allocate(std::size_t bytes) {
   if (bytes == 0) return nullptr;
   const auto refuse = [&](const std::string& cause) {
     held_ -= bytes;
-    throw gpu_refusal("out of GPU memory for " + std::to_string(bytes) + " bytes: " + cause);
+    gpu_refusal refusal("out of GPU memory for " + std::to_string(bytes) + " bytes: " + cause);
+    refusal.for_memory = true;
+    throw gpu_refusal(refusal);
   };
   if (const std::size_t before = held_.fetch_add(bytes); before + bytes > cap_) {
     refuse("Yoke holds " + std::to_string(before) + ", and YOKE_GPU_MEMORY allows " + std::to_string(cap_));

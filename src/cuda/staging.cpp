@@ -78,11 +78,11 @@ class staging::pass {
   [[nodiscard]] interval bytes(const streamed_array& array, std::size_t p) const {
     const usage& use = array.use;
     if (is_whole(array)) return {0, use.extent * array.element};
-    const std::size_t first = indices(p).begin * use.per_index;
-    const interval elements =
-        use.mode == access::append
-            ? appended_[p % slots]
-            : interval{first - std::min(first, use.halo), indices(p).end * use.per_index + use.halo};
+    const std::size_t first = array.lead + indices(p).begin * use.per_index;
+    const interval elements = use.mode == access::append
+                                  ? appended_[p % slots]
+                                  : interval{first - std::min(first, use.halo),
+                                             first + indices(p).size() * use.per_index + use.halo};
     return {std::min(elements.begin, use.extent) * array.element,
             std::min(elements.end, use.extent) * array.element};
   }
@@ -223,8 +223,7 @@ double staging::time_copy(cudaMemcpyKind direction, std::size_t bytes) {
   return best;
 }
 
-void staging::release() noexcept {
-  on_gpu_.shrink();
+void staging::release_pinned() noexcept {
   if (cudaFreeHost(std::exchange(pinned_, nullptr)) != cudaSuccess) cudaGetLastError();
   pinned_bytes_ = 0;
 }

@@ -16,6 +16,7 @@ struct streamed_array {
   std::byte* host = nullptr;
   std::size_t element = 1;
   usage use;
+  std::size_t lead = 0;  ///< Elements before those of index 0: the halo of a slice.
   bool goes_in = false;
   bool comes_out = false;
   std::byte* resident = nullptr;  ///< The whole array on the GPU, if it has a place there.
@@ -47,7 +48,8 @@ class staging {
   /// The least seconds, of a few tries, to copy between pinned memory and the GPU and wait for it.
   double time_copy(cudaMemcpyKind direction, std::size_t bytes);
 
-  void release() noexcept;
+  void release_on_gpu() noexcept { on_gpu_.shrink(); }
+  void release_pinned() noexcept;
 
  private:
   static constexpr std::size_t slots = 3;

@@ -6,6 +6,7 @@
 #include "execute/offers.hpp"
 #include "execute/operands.hpp"
 #include "execute/run.hpp"
+#include "execute/split.hpp"
 #include "gpu_share.hpp"
 #include "system/settings.hpp"
 
@@ -109,6 +110,11 @@ std::size_t execute(const job& work) {
     if (place != host_place) return run_on_gpu(work, place, false).appended;
   } catch (const gpu_refusal& refusal) {
     if (forced && !refusal.outside_main) throw;
+  }
+  if (work.where.where == policy::kind::split && why_not_split(work) == nullptr) {
+    std::vector<share> shares{{.place = host_place, .seconds_alone = 1e-3}};
+    for (const int gpu : default_gpus()) shares.push_back({.place = gpu, .seconds_alone = 1e-3});
+    return run_split(work, shares, {.threads = threads_at_hand()}).appended;
   }
   return run_planned(work);
 }

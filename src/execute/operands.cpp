@@ -15,6 +15,15 @@ bool may_share(const operand& a, const operand& b) {
          a.written() != b.written() && (appends || a.use.per_index == b.use.per_index);
 }
 
+job with_operands(job work, std::vector<operand>& operands,
+                  const std::function<bool(const operand&)>& needed) {
+  for (operand& each : operands) {
+    if (!needed(each)) each.use.extent = 0;
+  }
+  work.operands = operands;
+  return work;
+}
+
 }  // namespace
 
 binding binding_of(const job& work, const operand& each) {
@@ -66,24 +75,37 @@ bool ready_on_host(std::span<const operand> operands, void** pointers) {
 }
 
 placed_operands::placed_operands(const job& work, int place) : operands_(work.operands), place_(place) {
-  for (std::size_t k = 0; k < operands_.size(); ++k) {
-    const operand& each = operands_[k];
-    bindings_[k] = binding::resident;
-    buffers_[k] = each.bytes() == 0 ? nullptr : each.where.owner;
-    pointers_[k] = each.where.owner == nullptr ? memory_of(each) : nullptr;
-    if (each.where.owner == nullptr && each.bytes() != 0) {
-      const int home = each.home;
-      if (home == place) continue;
-      if (home == host_place) bindings_[k] = binding_of(work, each);
-      if (bindings_[k] == binding::resident) buffers_[k] = stand_in(k, home);
-    }
-    if (buffers_[k] != nullptr) pointers_[k] = buffers_[k]->reserve(place) + bytes_in_buffer(k, 0).begin;
+  try {
+    for (; reserved_ < operands_.size(); ++reserved_) reserve(work, reserved_);
+  } catch (const gpu_refusal&) {
+    withdraw();
+    throw;
   }
   for (std::size_t k = 0; k < operands_.size(); ++k) {
     if (buffers_[k] != nullptr && operands_[k].written()) buffers_[k]->await_readers(place);
     if (buffers_[k] != nullptr && operands_[k].needs_contents()) {
       buffers_[k]->fetch(place, bytes_in_buffer(k, operands_[k].use.extent));
     }
+  }
+}
+
+void placed_operands::reserve(const job& work, std::size_t k) {
+  const operand& each = operands_[k];
+  bindings_[k] = binding::resident;
+  buffers_[k] = each.bytes() == 0 ? nullptr : each.where.owner;
+  pointers_[k] = each.where.owner == nullptr ? memory_of(each) : nullptr;
+  if (each.where.owner == nullptr && each.bytes() != 0) {
+    if (each.home == place_) return;
+    if (each.home == host_place) bindings_[k] = binding_of(work, each);
+    if (bindings_[k] == binding::resident) buffers_[k] = stand_in(k, each.home);
+  }
+  if (buffers_[k] != nullptr) pointers_[k] = buffers_[k]->reserve(place_) + bytes_in_buffer(k, 0).begin;
+}
+
+void placed_operands::withdraw() {
+  settled_ = true;
+  for (buffer* each : std::span(buffers_).first(reserved_)) {
+    if (each != nullptr) each->unreserve(place_);
   }
 }
 
@@ -122,5 +144,10 @@ interval placed_operands::bytes_in_buffer(std::size_t k, std::size_t elements) c
   const std::size_t begin = each.where.owner != nullptr ? each.where.at : 0;
   return {begin, begin + elements * each.type->size};
 }
+
+host_step::host_step(const job& work, const std::function<bool(const operand&)>& needed)
+    : operands_(work.operands.begin(), work.operands.end()),
+      work_(with_operands(work, operands_, needed)),
+      placed_(work_, host_place) {}
 
 }  // namespace yoke::detail

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -43,20 +44,41 @@ class placed_operands {
   /// Records what the call wrote, and copies it back to memory of the user's that is elsewhere.
   void commit(std::size_t appended);
   /// The call wrote nothing.
-  void withdraw() { settled_ = true; }
+  void withdraw();
 
  private:
+  void reserve(const job& work, std::size_t k);
   /// The buffer that stands for operand `k`, which is the user's memory in another place.
   buffer* stand_in(std::size_t k, int home);
   [[nodiscard]] interval bytes_in_buffer(std::size_t k, std::size_t elements) const;
 
   std::span<const operand> operands_;
   int place_;
+  std::size_t reserved_ = 0;  ///< Operands so far.
   bool settled_ = false;
   std::array<void*, max_operands> pointers_;
   std::array<binding, max_operands> bindings_;
   std::array<buffer*, max_operands> buffers_;
   std::vector<std::unique_ptr<buffer>> stand_ins_;
+};
+
+/// A job's `assist`, with the operands for which `needed` holds ready on the host.
+class host_step {
+ public:
+  host_step(const job& work, const std::function<bool(const operand&)>& needed);
+
+  /// Safe from several threads.
+  std::size_t operator()(const join_step& step) {
+    return work_.assist(work_.arguments, placed_.pointers().data(), step);
+  }
+  [[nodiscard]] void* pointer(std::size_t k) { return placed_.pointers()[k]; }
+  /// The outputs among them have been written.
+  void commit() { placed_.commit(0); }
+
+ private:
+  std::vector<operand> operands_;
+  job work_;
+  placed_operands placed_;
 };
 
 }  // namespace yoke::detail

@@ -1,42 +1,17 @@
 #include "execute/run.hpp"
 
 #include <algorithm>
+#include <vector>
 
 #include "execute/operands.hpp"
+#include "execute/split.hpp"
 #include "stopwatch.hpp"
 #include "system/settings.hpp"
 
 namespace yoke::detail {
 namespace {
 
-outcome with_traffic(outcome done, const traffic& before) {
-  done.uploaded = thread_traffic.uploaded - before.uploaded;
-  done.downloaded = thread_traffic.downloaded - before.downloaded;
-  return done;
-}
-
-}  // namespace
-
-outcome run_on_cpu(const job& work, team& workers) {
-  const traffic before = thread_traffic;
-  const stopwatch watch;
-  placed_operands operands(work, host_place);
-  const double moving = watch.seconds();
-  const std::size_t appended = work.on_cpu(work.arguments, operands.pointers().data(), workers);
-  const double seconds = watch.seconds() - moving;
-  operands.commit(appended);
-  return with_traffic({appended, seconds, moving}, before);
-}
-
-bool waits_for_gpu(const job& work) {
-  if (work.size.returns || work.part != nullptr || current_settings().check) return true;
-  if (std::any_of(work.operands.begin(), work.operands.end(), in_host_memory)) return true;
-  if (work.where.has_stream) return false;
-  return work.device_pointers || std::any_of(work.operands.begin(), work.operands.end(),
-                                             [](const operand& each) { return each.where.on_gpu; });
-}
-
-outcome run_on_gpu(const job& work, int place, bool timed) {
+outcome run_in_gpu_memory(const job& work, int place, bool timed) {
   gpu_device& device = open_gpu(place);
   const traffic before = thread_traffic;
   const stopwatch watch;
@@ -54,7 +29,84 @@ outcome run_on_gpu(const job& work, int place, bool timed) {
   } catch (const gpu_refusal& late) {
     throw failure(late.what());  // The call has run, so it must not be run again elsewhere.
   }
-  return with_traffic({appended, watch.seconds(), moving}, before);
+  // A slice's rows that go whole are part of its work, unlike a vector that then stays.
+  const bool stays = work.part == nullptr || work.size.joins != joining::buckets;
+  const double preparing = thread_traffic.preparing - before.preparing;
+  return traffic_since(before, {appended, watch.seconds(), (stays ? moving : 0) + preparing});
+}
+
+bool lacks_room(const operand& each, int place) {
+  return each.where.owner != nullptr && each.bytes() != 0 && !each.where.owner->has_copy_in(place);
+}
+
+/// Vectors that have no copy on the GPU pass through it, as the user's host memory does.
+outcome run_with_vectors_at_home(const job& work, int place) {
+  std::vector<operand> at_home(work.operands.begin(), work.operands.end());
+  for (operand& each : at_home) {
+    if (!lacks_room(each, place)) each.use.extent = 0;
+  }
+  job changed = work;
+  changed.operands = at_home;
+  placed_operands on_host(changed, host_place);
+  std::vector<operand> operands(work.operands.begin(), work.operands.end());
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    if (at_home[k].bytes() != 0)
+      operands[k].where = {nullptr, reinterpret_cast<std::uintptr_t>(on_host.pointers()[k])};
+  }
+  changed.operands = operands;
+  outcome done = run_in_gpu_memory(changed, place, false);
+  done.streamed = true;
+  on_host.commit(done.appended);
+  return done;
+}
+
+}  // namespace
+
+outcome traffic_since(const traffic& before, outcome done) {
+  done.uploaded = thread_traffic.uploaded - before.uploaded;
+  done.downloaded = thread_traffic.downloaded - before.downloaded;
+  return done;
+}
+
+outcome run_on_cpu(const job& work, team& workers) {
+  const traffic before = thread_traffic;
+  const stopwatch watch;
+  placed_operands operands(work, host_place);
+  const double moving = watch.seconds();
+  const std::size_t appended = work.on_cpu(work.arguments, operands.pointers().data(), workers);
+  const double seconds = watch.seconds() - moving;
+  operands.commit(appended);
+  return traffic_since(before, {appended, seconds, moving});
+}
+
+bool waits_for_gpu(const job& work) {
+  if (work.size.returns || work.part != nullptr || current_settings().check) return true;
+  if (std::any_of(work.operands.begin(), work.operands.end(), in_host_memory)) return true;
+  if (work.where.has_stream) return false;
+  return work.device_pointers || std::any_of(work.operands.begin(), work.operands.end(),
+                                             [](const operand& each) { return each.where.on_gpu; });
+}
+
+outcome run_on_gpu(const job& work, int place, bool timed) {
+  try {
+    return run_in_gpu_memory(work, place, timed);
+  } catch (const gpu_refusal& refusal) {
+    if (!refusal.for_memory) throw;
+    const auto any = [&](const auto& holds) {
+      return std::any_of(work.operands.begin(), work.operands.end(), holds);
+    };
+    // The planner takes a vector to stay where it has been used, so it must hear that this one cannot.
+    const bool planned = work.part == nullptr && work.where.where != policy::kind::gpu &&
+                         work.where.where != policy::kind::split && current_settings().use_cpu;
+    if (planned && any([](const operand& each) { return each.where.owner != nullptr; })) throw;
+    if (work.size.joins == joining::buckets && work.part == nullptr) {
+      if (any([](const operand& each) { return each.where.on_gpu; }) || work.device_pointers) throw;
+      if (const std::optional<outcome> done = sort_in_buckets(work, place)) return *done;
+    } else if (any([&](const operand& each) { return lacks_room(each, place); })) {
+      return run_with_vectors_at_home(work, place);
+    }
+    throw;
+  }
 }
 
 }  // namespace yoke::detail

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "execute/run.hpp"
@@ -29,6 +30,9 @@ struct share {
 /// Null if the job can be split. Cheap.
 const char* why_not_split(const job& work);
 
+/// YOKE_SPLIT_ALL: under `split`, every device gets an equal share whatever that costs.
+bool splits_always();
+
 /// The expected time of a split, counting what feeding GPUs takes from the CPU and the joining of results;
 /// infinity if one device alone is about as fast.
 double split_seconds(const job& work, std::span<const share> devices, int threads);
@@ -36,5 +40,8 @@ double split_seconds(const job& work, std::span<const share> devices, int thread
 /// Runs a job that can be split on those of `devices` that contribute. The CPU takes what a GPU refuses, even
 /// if it is not among them. `seconds` is the whole call's.
 outcome run_split(const job& work, std::span<share> devices, const team_options& options);
+
+/// Sorts on one GPU more than it can hold, a bucket at a time. Does nothing if even a bucket would not fit.
+std::optional<outcome> sort_in_buckets(const job& work, int place);
 
 }  // namespace yoke::detail

@@ -177,16 +177,58 @@ void buffer::await_readers_locked(int place) const {
 
 std::byte* buffer::reserve(int place) {
   const std::scoped_lock lock(mutex_);
-  return replica_in(place).data;
+  replica& copy = replica_in(place);
+  ++copy.reserved;
+  return copy.data;
+}
+
+void buffer::unreserve(int place) {
+  const std::scoped_lock lock(mutex_);
+  if (find(place) == nullptr || --replica_in(place).reserved != 0 || !replica_in(place).current.empty())
+    return;
+  release(replica_in(place));
+  std::erase_if(replicas_, [place](const replica& copy) { return copy.place == place; });
+}
+
+bool buffer::has_copy_in(int place) const {
+  const std::scoped_lock lock(mutex_);
+  return find(place) != nullptr;
+}
+
+intervals buffer::missing_in(int place, const interval& range) const {
+  intervals missing;
+  missing.add(range);
+  if (const replica* here = find(place))
+    here->current.for_each_within(range, [&](const interval& part) { missing.remove(part); });
+  return missing;
+}
+
+void buffer::bring_near(int place, const interval& range) {
+  const std::scoped_lock lock(mutex_);
+  intervals wanted;
+  for (const interval& missing : missing_in(place, range)) {
+    for (const replica& copy : replicas_)
+      copy.current.for_each_within(missing, [&](const interval& part) { wanted.add(part); });
+  }
+  for (const interval& part : wanted) fetch_locked(host_place, part);
+}
+
+std::vector<std::size_t> buffer::division(const std::vector<int>& places) const {
+  const std::scoped_lock lock(mutex_);
+  return places == divided_among_ ? share_ends_ : std::vector<std::size_t>();
+}
+
+void buffer::set_division(std::vector<int> places, std::vector<std::size_t> ends) {
+  const std::scoped_lock lock(mutex_);
+  divided_among_ = std::move(places);
+  share_ends_ = std::move(ends);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): from one GPU to another, through the host
 void buffer::fetch_locked(int place, const interval& range) {
   if (replica_in(place).current.contains(range)) return;
   std::byte* const to = replica_in(place).data;
-  intervals missing;
-  missing.add(range);
-  for (const interval& part : replica_in(place).current) missing.remove(part);
+  intervals missing = missing_in(place, range);
   // Parts are noted one by one, so that a failure leaves what was fetched before it.
   const auto take_from = [&](const intervals& source, const auto& transfer) {
     std::vector<interval> parts;
@@ -230,9 +272,28 @@ void buffer::migrate(int from, int to, const interval& range) const {
 }
 
 std::byte* buffer::fetch(int place, const interval& range) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
+  ++replica_in(place).reserved;
+  std::byte* const to = replica_in(place).data;
+  if (replica_in(place).current.contains(range)) return to;
+  // Uploads go without the lock, so that other devices can start on their own parts meanwhile.
+  if (const replica* host = find(host_place); host != nullptr && place != host_place && !managed()) {
+    const std::byte* const from = host->data;
+    intervals parts;
+    for (const interval& missing : missing_in(place, range))
+      host->current.for_each_within(missing, [&](const interval& part) { parts.add(part); });
+    for (const interval& part : parts) {
+      regret = 0;
+      idle_.store(nullptr, std::memory_order_relaxed);
+      lock.unlock();
+      open_gpu(place).upload(to + part.begin, from + part.begin, part.size());
+      lock.lock();
+      replica_in(place).current.add(part);
+      note_change();
+    }
+  }
   fetch_locked(place, range);
-  return replica_in(place).data;
+  return to;
 }
 
 void buffer::keep_only(int place, const interval& range) {
@@ -288,7 +349,8 @@ void buffer::regrow(int place, std::size_t bytes) {
   if (!replica_in(place).current.empty()) {
     try {
       const std::size_t capacity = std::max(bytes, replica_in(place).capacity / 2 * 3);
-      replica grown{place, allocate_in(place, capacity), capacity, true, replica_in(place).current};
+      replica grown{place, allocate_in(place, capacity), capacity,
+                    true,  replica_in(place).current,    replica_in(place).reserved};
       const std::unique_ptr<replica, void (*)(replica*)> loser(&grown, [](replica* copy) { release(*copy); });
       copy_current(place, grown.data);
       return std::swap(grown, replica_in(place));

@@ -45,6 +45,11 @@ class buffer : public std::enable_shared_from_this<buffer> {
   void await_readers(int place) const;
   /// The start of the copy in `place`, which it allocates if need be.
   std::byte* reserve(int place);
+  /// Takes back a `reserve` for a call that did not run, and frees the copy if nothing has used it.
+  void unreserve(int place);
+  [[nodiscard]] bool has_copy_in(int place) const;
+  /// Brings to the host the parts of `range` that `place` would otherwise need from another GPU.
+  void bring_near(int place, const interval& range);
   /// `reserve`, and makes `range` current there.
   std::byte* fetch(int place, const interval& range);
   /// `range` is now current in `place` alone.
@@ -60,6 +65,10 @@ class buffer : public std::enable_shared_from_this<buffer> {
   void resize(std::size_t bytes, const void* value, std::size_t element);
   [[nodiscard]] std::shared_ptr<buffer> clone();
 
+  /// Where the shares of `places` ended in the last split call on it; empty if that had other places.
+  [[nodiscard]] std::vector<std::size_t> division(const std::vector<int>& places) const;
+  void set_division(std::vector<int> places, std::vector<std::size_t> ends);
+
   /// Seconds that calls have lost by leaving it where it is. A move, or a user's guard, resets that.
   std::atomic<double> regret{0};
 
@@ -70,6 +79,7 @@ class buffer : public std::enable_shared_from_this<buffer> {
     std::size_t capacity;
     bool owned;
     intervals current;
+    std::size_t reserved = 0;  ///< Times that its address has been given out.
   };
   struct guard {
     std::size_t ticket;
@@ -81,6 +91,7 @@ class buffer : public std::enable_shared_from_this<buffer> {
   [[nodiscard]] const replica* find(int place) const;
   replica& replica_in(int place);
   void check_locked(const interval& range, bool write) const;
+  [[nodiscard]] intervals missing_in(int place, const interval& range) const;
   void fetch_locked(int place, const interval& range);
   void keep_only(int place, const interval& range);
   void copy_current(int place, std::byte* to);
@@ -102,6 +113,8 @@ class buffer : public std::enable_shared_from_this<buffer> {
   intervals filled_;  ///< Copies of `filler_`, which any place can make current by itself.
   std::vector<std::byte> filler_;
   std::vector<guard> guards_;
+  std::vector<int> divided_among_;
+  std::vector<std::size_t> share_ends_;
   std::size_t tickets_ = 0;
   bool listed_ = false;
   std::atomic<std::byte*> idle_{nullptr};

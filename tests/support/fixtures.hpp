@@ -64,13 +64,16 @@ inline std::vector<target> cpu_targets() {
 inline std::vector<target> all_targets() {
   std::vector<target> all = cpu_targets();
   all.push_back({"gpu", yoke::gpu});
+  all.push_back({"split", yoke::split});
   return all;
 }
 
 class policy_test : public testing::TestWithParam<target> {
  protected:
   void SetUp() override {
-    if (GetParam().is_gpu()) need_gpu();
+    // Left to itself, `split` would run most of these small calls on one device.
+    if (GetParam().name == "split") need_variable("YOKE_SPLIT_ALL", "1");
+    if (!IsSkipped() && (GetParam().is_gpu() || GetParam().name == "split")) need_gpu();
   }
   static yoke::policy policy() { return GetParam().policy; }
 };

@@ -68,9 +68,7 @@ class padding_watch {
     static int* const address = [] {
       int* chosen = &plain;
 #ifdef __CUDACC__
-      if (has_gpu()) {
-        EXPECT_EQ(cudaMallocHost(&chosen, sizeof(int)), cudaSuccess);
-      }
+      if (has_gpu() && cudaMallocHost(&chosen, sizeof(int)) != cudaSuccess) chosen = &plain;  // A double.
 #endif
       return chosen;
     }();

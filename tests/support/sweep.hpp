@@ -53,7 +53,7 @@ inline void for_each_case(const target& where, const size_list& sizes,
   for (std::size_t i = 0; i < sizes.size() && !testing::Test::HasFailure(); ++i) {
     const bool large = sizes[i] > 1'000'000;
     run_one(large ? 0 : (i + (i / 6)) % homes, skews.at(i % skews.size()), sizes[i]);
-    if (large && where.is_gpu()) run_one(1, 0, sizes[i]);
+    if (large && (where.is_gpu() || where.name == "split")) run_one(1, 0, sizes[i]);
   }
 }
 

@@ -113,7 +113,8 @@ struct scan : assisting {
     };
     crew->for_ranges_of(length, n, scan_piece, team::order::in_turn);
     if constexpr (carried) {
-      if (crew->partials() != nullptr) std::construct_at(static_cast<A*>(crew->partials()), *carries.state());
+      const std::optional<A>& total = carries.state();
+      if (crew->partials() != nullptr && total) std::construct_at(static_cast<A*>(crew->partials()), *total);
     }
   }
 

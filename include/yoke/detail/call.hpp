@@ -178,9 +178,9 @@ struct typed_job {
     // Only portable functions are given vector maths, so others can be cut finely before their cost is known.
     if constexpr (can.range == reach::cpu) workers.heavy |= workers.probe;
     binder<false> from{pointers, {}, workers.first()};
+    const std::size_t n = workers.part != nullptr ? workers.part->count : self.n;
     return self.arguments.apply([&](const Argument&... a) {
-      return cpu_run<typename Kernels::cpu>{crew<can.self_contained>{workers}, self.n, a.bind(from)...}
-          .appended;
+      return cpu_run<typename Kernels::cpu>{crew<can.self_contained>{workers}, n, a.bind(from)...}.appended;
     });
   }
 

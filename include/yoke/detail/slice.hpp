@@ -18,7 +18,8 @@ enum class joining : std::uint8_t {
 };
 
 struct slice {
-  std::size_t first = 0;        ///< In the whole call.
+  std::size_t first = 0;  ///< In the whole call.
+  std::size_t count = 0;
   void* partials = nullptr;     ///< Zeroed host memory for what `partials` and `carries` leave.
   const void* carry = nullptr;  ///< In host memory. If set, this is the second pass of `carries`.
 };

@@ -1,0 +1,193 @@
+#include "execute/split_price.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <limits>
+
+#include "execute/operands.hpp"
+#include "execute/split_slices.hpp"
+#include "system/environment.hpp"
+
+namespace yoke::detail {
+namespace {
+
+/// A split must be expected to take at most this much of the best device's time, since forecasts err.
+constexpr double least_gain = 0.96;
+constexpr double gathering_threads = 20e-6;
+constexpr double cpu_slice = 5e-6;
+constexpr double gpu_slice = 10e-6;  // And its round trips.
+constexpr double slices_each = 2.5;
+constexpr double choosing_buckets = 500e-6;
+/// Indices that give each of a large GPU's threads one.
+constexpr std::size_t filling_indices = std::size_t{1} << 18;
+
+std::atomic<double> staging_rate{0};
+
+/// Bytes a second that all threads copy.
+double copy_rate(int threads) {
+  const double seen = staging_rate.load(std::memory_order_relaxed);
+  return seen != 0 ? seen : std::min(8e9 * threads, 64e9);
+}
+
+/// A call's bytes, by what a split does with them.
+struct volumes {
+  double staged = 0;     ///< Host memory that is cut, once for each way that it goes.
+  double whole = 0;      ///< Host memory that each GPU reads whole.
+  double tallies = 0;    ///< Each GPU has its own.
+  double rewritten = 0;  ///< Copies that joining makes on the host.
+  double fetched = 0;    ///< Vectors that have to go to the host and back at each call.
+
+  explicit volumes(const job& work) {
+    for (const operand& each : work.operands) {
+      const auto bytes = static_cast<double>(each.bytes());
+      const double on_host = each.where.owner == nullptr ? bytes : 0;
+      switch (role_of(work, each)) {
+        case role::cut:
+          staged += on_host * (int{each.needs_contents()} + int{each.written()});
+          if (work.size.joins == joining::carries && each.written()) rewritten += on_host;
+          if (work.size.joins == joining::buckets) {
+            rewritten += 4 * bytes;
+            fetched += 2 * (bytes - on_host);
+          }
+          break;
+        case role::appended:
+          staged += on_host / 2;
+          rewritten += on_host;
+          break;
+        case role::whole:
+          whole += on_host;
+          break;
+        case role::tally:
+          tallies += bytes;
+          break;
+        default:
+          break;
+      }
+    }
+  }
+};
+
+class pricer {
+ public:
+  pricer(const job& work, int threads)
+      : work_(work), bytes_(work), threads_(threads), n_(static_cast<double>(work.size.n)) {}
+
+  [[nodiscard]] split_lane lane_for(const share& device, std::size_t index) const {
+    constexpr double shortest = 1e-9;
+    split_lane made{.device = index,
+                    .place = device.place,
+                    .expected = {.measured = device.measured, .fixed = cpu_slice}};
+    double overhead = 0;
+    if (device.place != host_place) {
+      const gpu_device* gpu = opened_gpu(device.place);
+      const double trip = gpu != nullptr ? gpu->round_trip() : gpu_slice;
+      made.expected.fixed = gpu_slice + trip * (bytes_.staged != 0 ? 3 : 1);
+      made.expected.least = std::min(filling_indices, work_.size.n / 4);
+      made.once = (bytes_.whole + bytes_.tallies) / link_rate(device.place);
+      overhead = trip + bytes_.whole / link_rate(device.place);
+    }
+    made.expected.rate = n_ / std::max({device.seconds_alone - overhead, device.seconds_alone / 4, shortest});
+    if (device.place != host_place)
+      made.staging = std::min(made.expected.rate * bytes_.staged / n_ / copy_rate(threads_), 1.0);
+    return made;
+  }
+
+  /// Slows `lanes` by what they take from each other.
+  [[nodiscard]] split_plan together(std::vector<split_lane> lanes) const {
+    constexpr double never_starved = 0.02;
+    double staging = 0;
+    double leaders = 0;
+    for (const split_lane& each : lanes) {
+      staging += each.staging;
+      if (each.place != host_place) leaders += (1 - each.staging) / threads_;
+    }
+    double rate = 0;
+    double indices = n_;
+    double joining_time =
+        bytes_.rewritten / copy_rate(threads_) + bytes_.fetched / link_rate(lanes.back().place);
+    if (work_.size.joins == joining::buckets) joining_time += choosing_buckets;
+    for (split_lane& each : lanes) {
+      each.expected.rate *= each.place == host_place ? std::max(1 - staging - leaders, never_starved)
+                                                     : 1 / std::max(staging, 1.0);
+      rate += each.expected.rate;
+      indices += each.expected.rate * (slices_each * each.expected.fixed + each.once);
+      joining_time += bytes_.tallies / copy_rate(threads_);
+    }
+    return {std::move(lanes), gathering_threads + indices / rate + joining_time};
+  }
+
+ private:
+  static double link_rate(int place) {
+    constexpr double usual = 25e9;
+    const gpu_device* gpu = place == host_place ? nullptr : opened_gpu(place);
+    return gpu != nullptr ? gpu->upload_rate() : usual;
+  }
+
+  const job& work_;
+  volumes bytes_;
+  int threads_;
+  double n_;
+};
+
+void cpu_first(std::vector<split_lane>& lanes) {
+  std::sort(lanes.begin(), lanes.end(),
+            [](const split_lane& a, const split_lane& b) { return a.place < b.place; });
+}
+
+}  // namespace
+
+bool splits_always() {
+  static const bool asked = process_environment("YOKE_SPLIT_ALL") == "1";
+  return asked;
+}
+
+void note_staging(double bytes, double seconds) {
+  constexpr double beyond_caches = 32e6;
+  if (bytes < beyond_caches || seconds <= 0) return;
+  const double before = staging_rate.load(std::memory_order_relaxed);
+  staging_rate.store(before == 0 ? bytes / seconds : (3 * before + bytes / seconds) / 4,
+                     std::memory_order_relaxed);
+}
+
+split_plan plan_split(const job& work, std::span<const share> devices, int threads, bool explore) {
+  const pricer price(work, threads);
+  std::vector<split_lane> all;
+  for (std::size_t k = 0; k < devices.size(); ++k) all.push_back(price.lane_for(devices[k], k));
+  if (explore && splits_always()) {
+    for (split_lane& each : all) each.expected = {.rate = static_cast<double>(work.size.n), .measured = true};
+    cpu_first(all);
+    return {all, 0};
+  }
+  if (explore &&
+      !std::all_of(devices.begin(), devices.end(), [](const share& each) { return each.measured; })) {
+    cpu_first(all);
+    return price.together(all);
+  }
+
+  // Each device joins, fastest first, if it helps.
+  std::sort(all.begin(), all.end(), [&](const split_lane& a, const split_lane& b) {
+    return devices[a.device].seconds_alone < devices[b.device].seconds_alone;
+  });
+  std::vector<split_lane> chosen{all.front()};
+  split_plan best{chosen, devices[all.front().device].seconds_alone};
+  for (const split_lane& next : std::span(all).subspan(1)) {
+    std::vector<split_lane> more = chosen;
+    more.push_back(next);
+    cpu_first(more);
+    split_plan tried = price.together(more);
+    if (tried.seconds > least_gain * best.seconds) continue;
+    best = std::move(tried);
+    chosen = std::move(more);
+  }
+  return best;
+}
+
+double split_seconds(const job& work, std::span<const share> devices, int threads) {
+  if (devices.size() > 1) {
+    const split_plan plan = plan_split(work, devices, threads, false);
+    if (plan.lanes.size() > 1) return plan.seconds;
+  }
+  return std::numeric_limits<double>::infinity();
+}
+
+}  // namespace yoke::detail
