@@ -108,7 +108,7 @@ context& primary_context(device& of) {
 
 context* current_context_if_any() {
   if (context* const aim = aimed::at_context()) return aim;
-  servers();
+  devices();
   if (top() == nullptr && entered_runtime()) set_top(&primary_context(device_at(0)));
   return top();
 }
@@ -165,7 +165,6 @@ void api::cuDevicePrimaryCtxSetFlags(CUdevice of, unsigned flags) {
 }
 
 void api::cuDevicePrimaryCtxGetState(CUdevice of, unsigned* flags, int* active) {
-  require(cuda_started(), CUDA_ERROR_NOT_INITIALIZED);
   device& gpu = device_at(of);
   const context& primary = *locked<registry>()->primary_of(gpu).made;
   result(flags) = primary.flags;

@@ -227,6 +227,15 @@ void copy(const copy_order& order, queueing when) {
     drain(*in);
     return copy_rows(to.memory, to.box, from.memory, from.box, size);
   }
+  // A blocking copy is in order with the work of each device that it touches.
+  bool elsewhere = false;
+  for (const place& end : {to, from}) {
+    if (!when.blocking || !end.on_gpu() || end.gpu == nullptr || end.gpu == &in->owner.gpu) continue;
+    elsewhere = true;
+    for (context* each : contexts_on(*end.host)) {
+      if (&each->gpu == end.gpu) synchronize(*each);
+    }
+  }
   if ((to.on_gpu() && to.host != &host) || (from.on_gpu() && from.host != &host))
     return copy_through_here(to, from, size, in);
 
@@ -244,7 +253,7 @@ void copy(const copy_order& order, queueing when) {
 
   if (!to.on_gpu()) return download(to, from, size, *in);
   from.on_gpu() ? copy_on_gpu(to, from, size, *in) : upload(to, from, size, *in, when.blocking);
-  if (when.blocking && (to.is_shared() || from.is_shared())) synchronize(*in);
+  if (when.blocking && (elsewhere || to.is_shared() || from.is_shared())) synchronize(*in);
 }
 
 void set(const box_end& end, const box_size& size, unsigned value, unsigned element, queueing when) {

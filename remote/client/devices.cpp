@@ -102,12 +102,11 @@ started& start() {
 }  // namespace
 
 std::deque<device>& devices() {
+  require(known != nullptr || entered_runtime(), CUDA_ERROR_NOT_INITIALIZED);
   std::deque<device>& visible = start().visible;
   require(!visible.empty(), CUDA_ERROR_NO_DEVICE);
   return visible;
 }
-
-bool cuda_started() { return known != nullptr; }
 
 device& device_at(int number) {
   std::deque<device>& all = devices();
@@ -123,6 +122,7 @@ CUmemLocation on_host(CUmemLocation location) {
 
 void api::cuInit(unsigned flags) {
   require(flags == 0);
+  start();
   devices();
 }
 

@@ -14,10 +14,9 @@ struct device {
   device_facts facts;
 };
 
-/// Those of all servers in order, or as CUDA_VISIBLE_DEVICES picks them. Starts CUDA at first use, and throws
+/// Those of all servers in order, or as CUDA_VISIBLE_DEVICES picks them. A runtime call starts CUDA, and throws
 /// if there are none.
 std::deque<device>& devices();
-bool cuda_started();
 
 device& device_at(int number);
 

@@ -53,7 +53,8 @@ void forget_events_of(const context& closed) {
 
 void api::cuEventCreate(CUevent* handle, unsigned flags) {
   context& owner = current_context();
-  const insisting unusual(flags > (CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING));
+  require(flags < 2 * CU_EVENT_INTERPROCESS);
+  const insisting unusual(flags >= CU_EVENT_INTERPROCESS);
   result(handle) = std::bit_cast<CUevent>(owner.gpu.host.new_handle());
   server::cuEventCreate(handle, flags);
   locked<registry>()->emplace(*handle, event{&owner, nullptr});

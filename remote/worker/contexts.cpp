@@ -51,7 +51,7 @@ void operation::describe_devices(device_facts* facts, std::uint32_t count) {
   for (CUdevice device = 0; device < static_cast<int>(count); ++device) {
     device_facts& each = facts[device];
     YOKE_CALL(cuDeviceGetName, each.name, sizeof each.name - 1, device);
-    YOKE_CALL(cuDeviceGetUuid, &each.uuid, device);
+    YOKE_CALL(cuDeviceGetUuid_v2, &each.uuid, device);
     YOKE_CALL(cuDeviceTotalMem, &each.memory, device);
     each.granularity = granularity_of(device);
     for (int name = 0; name < device_facts::most_attributes; ++name) {

@@ -141,7 +141,7 @@ std::shared_ptr<void> charge_for_array(handle_kind kind, std::uint64_t real) {
 
 void operation::reserve(int for_host, std::uint64_t* address, std::uint64_t size) {
   const locked<address_space> space;
-  require(space->mapped.empty() && !any_pinned());
+  require(for_host != 0 ? !any_pinned() : space->mapped.empty());
   address_range& range = for_host != 0 ? space->host : space->device;
   const address_range old = std::exchange(range, {});
   if (for_host != 0) {
