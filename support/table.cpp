@@ -1,5 +1,7 @@
 #include "support/table.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cstddef>
@@ -9,8 +11,9 @@
 namespace yoke::support {
 namespace {
 
-std::size_t characters(const std::string& utf8) {
-  return std::count_if(utf8.begin(), utf8.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
+/// Columns on a terminal. fmt knows which characters take two, and shows it by how it pads.
+std::size_t width_of(const std::string& cell) {
+  return 2 * cell.size() - fmt::formatted_size("{:{}}", printable(cell), cell.size());
 }
 
 bool is_number(const std::string& cell) {
@@ -36,11 +39,11 @@ std::string csv_cell(std::string cell) {
 std::string format_table(const std::vector<column>& columns, const table_rows& rows) {
   std::vector<std::string> lines(rows.size() + 1);
   for (std::size_t c = 0; c < columns.size(); ++c) {
-    std::size_t width = characters(columns[c].heading);
-    for (const auto& row : rows) width = std::max(width, characters(row.at(c)));
+    std::size_t width = width_of(columns[c].heading);
+    for (const auto& row : rows) width = std::max(width, width_of(row.at(c)));
     for (std::size_t r = 0; r < lines.size(); ++r) {
       std::string cell = printable(r == 0 ? columns[c].heading : rows[r - 1][c]);
-      cell.insert(columns[c].side == align::left ? cell.size() : 0, width - characters(cell), ' ');
+      cell.insert(columns[c].side == align::left ? cell.size() : 0, width - width_of(cell), ' ');
       lines[r] += cell + "  ";
     }
   }

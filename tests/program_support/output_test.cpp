@@ -32,10 +32,10 @@ TEST(format, numbers_round_before_they_choose_a_form) {
 }
 
 TEST(table, aligns_characters_and_hides_control_codes) {
-  EXPECT_EQ(format_table({{"Name"}, {"Time", align::right}}, {{"a\033b", "1.00 µs"}, {"", "2 s"}}),
+  EXPECT_EQ(format_table({{"Name"}, {"Time", align::right}}, {{"a\033b", "1.00 µs"}, {"", "2 秒"}}),
             "Name     Time\n"
             "a b   1.00 µs\n"
-            "          2 s\n");
+            "         2 秒\n");
 }
 
 TEST(table, csv_keeps_text_as_text_and_numbers_as_numbers) {
