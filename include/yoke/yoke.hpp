@@ -5,6 +5,7 @@
 #include "yoke/meter.hpp"
 // The rest.
 #include "yoke/by_index.hpp"
+#include "yoke/by_worker.hpp"
 #include "yoke/device_span.hpp"
 #include "yoke/elementwise.hpp"
 #include "yoke/error.hpp"
