@@ -1,0 +1,106 @@
+// The yoke-scatter command.
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <cstdio>
+#include <exception>
+#include <stdexcept>
+
+#include "commands.hpp"
+
+namespace {
+
+/// Unlike CLI::Range, this refuses NaN, and its message is short.
+CLI::Validator between(const std::string& least, const std::string& most, bool whole = false) {
+  const std::string wanted = (whole ? "a whole number from " : "a number from ") + least + " to " + most;
+  return {[=](const std::string& text) {
+            char* end = nullptr;
+            const double x = std::strtod(text.c_str(), &end);
+            const bool fits = !text.empty() && *end == '\0' && x >= std::stod(least) && x <= std::stod(most);
+            return fits && (!whole || x == std::floor(x)) ? "" : "needs " + wanted + ", not " + text;
+          },
+          ""};
+}
+
+void declare_mie(CLI::App& mie, scatter::mie_options& options) {
+  mie.add_option("--index", options.index, "Real part of the refractive index, relative to the surroundings")
+      ->required()
+      ->check(between("1e-3", "500"));
+  mie.add_option("--absorption", options.absorption, "Imaginary part, as a positive number (default 0)")
+      ->check(between("0", "500"));
+  mie.add_option("--size", options.size, "Size parameter: circumference over wavelength")
+      ->required()
+      ->check(between("1e-6", "1e5"));
+  mie.add_option("--angles", options.angles, "Angles from 0 to 180 degrees (default 19, or 181 in JSON)")
+      ->check(between("2", "100001", true));
+  mie.add_flag("--json", options.json, "Print JSON");
+}
+
+void declare_study(CLI::App& study, scatter::study_options& options) {
+  study.add_option("--photons", options.photons, "Photon counts (default 1e5 1e6 1e7)")
+      ->check(between("100", "1e9", true));
+  study.add_option("--table-kib", options.table_kib, "Sizes of a phase table in KiB (default 32 4096 65536)")
+      ->check(between("1", "262144", true));
+  study.add_option("--seconds", options.seconds, "For each strategy in each case (default 0.3)")
+      ->check(between("0", "60"));
+  study.add_flag("--json", options.json, "Print JSON");
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Follows waves through fog, cloud, rain and dust, by Monte Carlo.", "yoke-scatter");
+  app.set_version_flag("-V,--version", "yoke-scatter " YOKE_VERSION);
+  app.require_subcommand(0, 1);
+
+  scatter::scene_options scene;
+  std::optional<double> photons;
+  const std::vector<CLI::Option*> of_scenes{
+      app.add_option("scene", scene.path, "A TOML file. Without one, a built-in scene runs"),
+      app.add_option("-n,--photons", photons, "Stop at this many photons, such as 1e8")
+          ->check(between("2", "1e12", true)),
+      app.add_option("--error", scene.given.error, "Stop once no total has a larger standard error")
+          ->check(between("1e-9", "1")),
+      app.add_option("--seed", scene.given.seed, "In place of the scene's")
+          ->check(between("0", "9.2e18", true)),
+      app.add_option("-o,--output", scene.given.folder,
+                     "A folder for maps, distributions, pictures and plots"),
+      app.add_option("--device", scene.device, "Where to run (default auto). The results are the same")
+          ->check(CLI::IsMember({"auto", "cpu", "gpu", "split"}))};
+  app.add_flag("--json", scene.json, "Print JSON");
+
+  scatter::mie_options mie;
+  scatter::study_options study;
+  declare_mie(*app.add_subcommand("mie", "Efficiencies and phase function of one sphere"), mie);
+  declare_study(*app.add_subcommand("memory", "Time the transport on a GPU under each memory strategy"),
+                study);
+  app.add_subcommand("example", "Print the built-in scene, to start your own from");
+  for (CLI::App* subcommand : app.get_subcommands({})) {
+    for (CLI::Option* option : of_scenes) subcommand->excludes(option);
+  }
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& outcome) {
+    return app.exit(outcome) == 0 ? 0 : 2;
+  }
+  mie.json |= scene.json;
+  study.json |= scene.json;
+  if (app.got_subcommand("mie")) return scatter::run_mie(mie);
+  if (app.got_subcommand("memory")) return scatter::run_study(study);
+  if (app.got_subcommand("example")) return std::fputs(scatter::built_in_scene, stdout) < 0 ? 1 : 0;
+  if (app.count("scene") != 0 && scene.path.empty()) throw std::runtime_error("the scene's name is empty");
+  if (photons) scene.given.photons = static_cast<std::uint64_t>(*photons);
+  return scatter::run_scene(scene);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    const int status = run(argc, argv);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      throw std::runtime_error("cannot write to standard output");
+    return status;
+  } catch (const std::exception& failure) {
+    std::fprintf(stderr, "yoke-scatter: %s\n", failure.what());
+    return 1;
+  }
+}
