@@ -10,13 +10,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr auto short_spin = 50us;
+
 // Waking a sleeping thread costs tens of microseconds. With cores to spare a reader spins through a local
 // network's round trip, as CUDA does in its own waits; with few, spinning would keep the peer from running.
 steady::duration longest_spin(bool lane) {
   const int cores = available_cores();
-  if (lane) return cores >= 2 * stripe::most_lanes ? 50us : 0us;
+  if (lane) return cores >= 2 * stripe::most_lanes ? short_spin : 0us;
   if (cores >= 4) return 1500us;
-  return cores >= 2 ? 50us : 0us;
+  return cores >= 2 ? short_spin : 0us;
 }
 
 }  // namespace
@@ -180,7 +182,12 @@ void stream::await_step(std::span<std::byte>& wanted, std::unique_lock<std::mute
     pollfd event{connection_->socket(), POLLIN, 0};
     poll_for({&event, 1}, 1h);
   }
-  spins_earned_ = std::clamp(spins_earned_ + (steady::now() - start < longest_spin_ ? 1 : -1), 0, 8);
+  if (steady::now() - start < longest_spin_) {
+    spins_earned_ = std::min(spins_earned_ + 1, 8);
+  } else if (spins_earned_ > 0) {
+    // With few cores, the spin itself may be why the answer was late.
+    spins_earned_ = longest_spin_ == short_spin && !is_lane() ? -64 : spins_earned_ - 1;
+  }
 }
 
 // Takes a piece of a frame from the connection: straight into `wanted` if that saves a copy, or else into the
