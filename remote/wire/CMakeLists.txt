@@ -13,9 +13,15 @@ add_custom_command(OUTPUT protocol_hash.hpp
     -P ${CMAKE_CURRENT_SOURCE_DIR}/protocol_hash.cmake
   DEPENDS ${protocol} protocol_hash.cmake VERBATIM)
 
+add_custom_target(yoke_protocol_hash DEPENDS protocol_hash.hpp)
+if(NOT TARGET yoke_generated)
+  add_custom_target(yoke_generated)
+endif()
+add_dependencies(yoke_generated yoke_protocol_hash)
+
 add_library(yoke_wire STATIC
-  address.cpp key.cpp pair.cpp server.cpp session.cpp stream.cpp stream_keeper.cpp system.cpp tls.cpp
-  protocol_hash.hpp)
+  address.cpp key.cpp pair.cpp server.cpp session.cpp stream.cpp stream_keeper.cpp system.cpp tls.cpp)
+add_dependencies(yoke_wire yoke_protocol_hash)
 set_target_properties(yoke_wire PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_compile_features(yoke_wire PUBLIC cxx_std_20)

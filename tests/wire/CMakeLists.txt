@@ -57,7 +57,7 @@ target_include_directories(wire_decoders PUBLIC ${PROJECT_SOURCE_DIR}/cli PRIVAT
 set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all)
 target_compile_options(wire_decoders PUBLIC -O0 ${sanitize})
 target_link_libraries(wire_decoders PUBLIC yoke_wire ${sanitize})
-add_dependencies(wire_decoders yoke_wire)
+add_dependencies(wire_decoders yoke_protocol_hash)
 
 add_executable(wire_fuzz fuzz.cpp)
 target_link_libraries(wire_fuzz PRIVATE wire_decoders)
