@@ -135,7 +135,7 @@ device_info describe_gpu(int /*index*/) { return {}; }
 
 gpu_counters gpu_usage() {
   using detail::totals;
-  return {true, totals.calls, 0, totals.uploaded, totals.downloaded, totals.held};
+  return {totals.calls != 0, totals.calls, 0, totals.uploaded, totals.downloaded, totals.held};
 }
 
 }  // namespace yoke
