@@ -9,7 +9,8 @@ endforeach()
 target_link_libraries(yoke_schedule_tests PRIVATE yoke_test_main)
 yoke_run(split_schedule yoke_schedule_tests "*")
 
-set(on_double LD_PRELOAD=$<TARGET_FILE:yoke_gpu_double> YOKE_SPLIT_ALL=1 OMP_NUM_THREADS=4)
+set(on_double LD_PRELOAD=$<TARGET_FILE:yoke_gpu_double> YOKE_SPLIT_ALL=1 OMP_NUM_THREADS=4
+  YOKE_TEST_QUICK=1)
 set(on_gpus YOKE_LOGICAL_GPUS=2 YOKE_SPLIT_ALL=1)
 yoke_run(split_host_compiler yoke_host_tests "*/split" ${on_double})
 if(NOT YOKE_CUDA)
