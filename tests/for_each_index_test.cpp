@@ -119,23 +119,25 @@ TEST_P(by_index, sums_minima_and_maxima_combine_into_the_contents) {
 
 template <typename T>
 void check_atomics(const target& on) {
-  // The cells are a ticket counter, a minimum, a maximum, a prize that one index wins, and its winners.
+  // The cells are a ticket counter, a minimum, a maximum, a prize that one index wins, its winners, and a
+  // copy of the prize.
   const auto race = YOKE_FN((std::size_t i, auto in, auto cells, auto tickets) {
     tickets[i] = cells.fetch_add(0, T{1});
     cells.fetch_min(1, in[i]);
     cells.fetch_max(2, in[i]);
     T seen = 0;
     if (cells.compare_exchange(3, seen, T{9}) || seen != T{9}) cells.fetch_add(4, T{1});
+    cells.store(5, cells.load(3));
   });
   sweep(on, {1, 33, 4097, 70'001}, [&](auto at, std::size_t n) {
     const auto values = random_between<T>(n, -1'000'000, 1'000'000);
     const auto sorted = serial::sorted(values);
     auto in = at.hold(values);
-    auto cells = at.hold(std::vector<T>{0, 2'000'000, -2'000'000, 0, 0});
+    auto cells = at.hold(std::vector<T>{0, 2'000'000, -2'000'000, 0, 0, 0});
     auto tickets = at.hold(blank<T>(n));
     yoke::for_each_index(on.policy, n, race, yoke::read(in.range()).per_index(1), yoke::atomic(cells.range()),
                          yoke::overwrite(tickets.range()).per_index(1));
-    EXPECT_TRUE(same(cells.values(), {static_cast<T>(n), sorted.front(), sorted.back(), T{9}, T{1}}));
+    EXPECT_TRUE(same(cells.values(), {static_cast<T>(n), sorted.front(), sorted.back(), T{9}, T{1}, T{9}}));
     EXPECT_TRUE(same(serial::sorted(tickets.values()), counting<T>(n)));
   });
 }

@@ -50,6 +50,17 @@ void mix_part(std::vector<int>& model, std::size_t offset, std::size_t count) {
   for (std::size_t i = offset; i < offset + count; ++i) model[i] = scramble{}(model[i]);
 }
 
+TEST_P(vectors, a_borrowed_range_is_read_in_place) {
+  const std::vector<int> values = counting(9001), none;
+  const yoke::borrowed lent(values);
+  EXPECT_EQ(yoke::reduce(policy(), lent), serial::sum(values));
+  EXPECT_EQ(yoke::reduce(policy(), lent.subspan(9000)), values.back());
+  EXPECT_EQ(lent.read().data(), values.data());
+  EXPECT_EQ(yoke::reduce(policy(), yoke::borrowed(none)), 0);
+  static_assert(!std::is_constructible_v<yoke::borrowed<int>, std::vector<int>>);
+  static_assert(!std::is_constructible_v<yoke::borrowed<int>, const std::vector<int>>);
+}
+
 TEST_P(vectors, copies_are_independent_and_moves_keep_the_data) {
   const auto once = serial::map(counting(9001), scramble{});
   yoke::vector<int> first(counting(9001));
@@ -160,6 +171,12 @@ class gpu_residency : public gpu_test {
  private:
   yoke::gpu_counters last_;
 };
+
+TEST_F(gpu_residency, a_borrowed_range_goes_up_once) {
+  const yoke::borrowed lent(model);
+  for (int k = 0; k < 3; ++k) EXPECT_EQ(yoke::reduce(yoke::gpu, lent), serial::sum(model));
+  expect_moved(bytes, 0);
+}
 
 TEST_F(gpu_residency, data_moves_once_each_way) {
   mix_on_device();

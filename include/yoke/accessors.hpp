@@ -49,8 +49,8 @@ inline constexpr T empty_tally = std::is_same_v<Op, plus>      ? T{}
                                  : std::is_same_v<Op, minimum> ? highest<T>
                                                                : lowest<T>;
 
-/// One thread's way into an array that is combined into. It holds back the latest element's total, so that a
-/// run of updates to one element stays in a register.
+/// One thread's way into an array that is combined into. Unless it has its own copy, it holds back the latest
+/// element's total, so that a run of updates to one element costs one atomic operation.
 template <class T, class Op>
 struct tally {
   using wide = tally_t<T, Op>;
@@ -62,7 +62,9 @@ struct tally {
   wide total = empty_tally<wide, Op>;
 
   YOKE_DETAIL_INLINE void put(std::size_t j, wide x) {
-    if (j != element) {
+    if (own_copy != nullptr) {
+      own_copy[j] = Op{}(own_copy[j], x);
+    } else if (j != element) {
       flush();
       element = j;
       total = x;
@@ -73,9 +75,7 @@ struct tally {
 
   YOKE_DETAIL_INLINE void flush() const {
     if (element == no_index) return;
-    if (own_copy != nullptr) {
-      own_copy[element] = Op{}(own_copy[element], total);
-    } else if (shared) {
+    if (shared) {
       detail::atomic_apply<Op>(target + element, static_cast<T>(total));
     } else {
       target[element] = static_cast<T>(Op{}(static_cast<wide>(target[element]), total));
@@ -108,6 +108,11 @@ class atomic_accessor : public detail::accessor {
  public:
   YOKE_DETAIL_INLINE atomic_accessor(T* data, std::size_t size, const detail::watch* check)
       : accessor(size, check), data_(data) {}
+
+  [[nodiscard]] YOKE_DETAIL_INLINE T load(std::size_t j) const {
+    return detail::atomic_get(data_ + checked(j));
+  }
+  YOKE_DETAIL_INLINE void store(std::size_t j, T x) const { detail::atomic_set(data_ + checked(j), x); }
 
   // NOLINTBEGIN(modernize-use-nodiscard): each is also called for its effect alone
   YOKE_DETAIL_INLINE T fetch_add(std::size_t j, T x) const { return apply<detail::plus>(j, x); }

@@ -44,10 +44,14 @@ YOKE_DETAIL_MATH_2_35(YOKE_DETAIL_SCALAR, YOKE_DETAIL_SCALAR)
 #define YOKE_DETAIL_DOUBLE(name) YOKE_DETAIL_ALIAS(#name)
 YOKE_DETAIL_MATH_2_22(YOKE_DETAIL_UNARY, YOKE_DETAIL_BINARY)
 YOKE_DETAIL_MATH_2_35(YOKE_DETAIL_UNARY, YOKE_DETAIL_BINARY)
+#ifdef __NO_MATH_ERRNO__
+YOKE_DETAIL_SCALAR(sqrt)
+#else
 // libmvec has no square root, and g++ does not vectorise one that may set errno, so Yoke's library has its
 // own.
 float sqrt_alias(float) YOKE_DETAIL_ALIAS("yoke_sqrtf");
 double sqrt_alias(double) YOKE_DETAIL_ALIAS("yoke_sqrt");
+#endif
 #else
 YOKE_DETAIL_MATH_2_22(YOKE_DETAIL_SCALAR, YOKE_DETAIL_SCALAR)
 YOKE_DETAIL_MATH_2_35(YOKE_DETAIL_SCALAR, YOKE_DETAIL_SCALAR)

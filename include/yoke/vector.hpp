@@ -135,7 +135,7 @@ class vector {
   template <detail::host_range R>
     requires(!detail::located<const R> && std::is_same_v<detail::value_t<const R>, T>)
   explicit vector(const R& values) : vector(std::size(values), uninitialized) {
-    std::copy_n(std::data(values), size_, write().data());
+    detail::copy_on_host(write().data(), std::data(values), size_ * sizeof(T));
   }
 
   vector(const vector& other)
@@ -195,5 +195,32 @@ class vector {
 
 template <detail::host_range R>
 vector(const R&) -> vector<detail::value_t<const R>>;
+
+/// A host range, read like a `const vector` without being copied: the CPU reads it in place, and a GPU keeps
+/// what it was sent. The range must outlive this, and must not change meanwhile.
+template <class T>
+class borrowed : public subvector<const T> {
+  static_assert(std::is_trivially_copyable_v<T>, "yoke::borrowed needs trivially copyable elements");
+
+ public:
+  template <detail::host_range R>
+    requires(!detail::located<const R> && std::is_same_v<detail::value_t<const R>, T>)
+  explicit borrowed(R& values)
+      : borrowed(detail::borrow_storage(std::data(values), std::size(values) * sizeof(T)),
+                 std::size(values)) {}
+  /// A temporary would be gone before the first call.
+  template <detail::host_range R>
+    requires(!detail::located<const R>)
+  explicit borrowed(const R&& values) = delete;
+
+ private:
+  borrowed(std::shared_ptr<detail::buffer> storage, std::size_t size)
+      : subvector<const T>({detail::address{storage.get()}, size}), storage_(std::move(storage)) {}
+
+  std::shared_ptr<detail::buffer> storage_;
+};
+
+template <detail::host_range R>
+borrowed(R&) -> borrowed<detail::value_t<const R>>;
 
 }  // namespace yoke

@@ -51,6 +51,7 @@ std::shared_ptr<std::byte> allocate_managed(std::size_t bytes) {
 buffer::buffer(int place, void* memory, std::size_t bytes) : size_(bytes) {
   replicas_.push_back({place, static_cast<std::byte*>(memory), bytes, false, {}});
   replicas_.back().current.add({0, bytes});
+  note_change();
 }
 
 buffer::~buffer() {

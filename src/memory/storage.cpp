@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "cpu/threads.hpp"
 #include "gpu_share.hpp"
 #include "memory/buffer.hpp"
 
@@ -22,6 +23,12 @@ auto as_member(const char* name, const F& f) {
 }  // namespace
 
 std::shared_ptr<buffer> make_storage(memory_kind kind) { return std::make_shared<buffer>(kind); }
+
+std::shared_ptr<buffer> borrow_storage(const void* memory, std::size_t bytes) {
+  return bytes == 0 ? nullptr : std::make_shared<buffer>(host_place, const_cast<void*>(memory), bytes);
+}
+
+void copy_on_host(void* to, const void* from, std::size_t bytes) { copy_bytes(to, from, bytes, false); }
 
 void resize(std::shared_ptr<buffer>& storage, std::size_t count, std::size_t element, const void* value) {
   as_member("vector::resize", [&] {

@@ -102,7 +102,10 @@ struct by_index : kernel {
   template <class F, class... Array>
   static void run(piece& part, const F& f, const Array&... arrays) {
     const unsigned items = (is_combined<Array> || ...) ? 1 : items_for(part);
-    grid_shape grid{divide_up(part.length(), std::size_t{block_size} * items)};
+    // A few large blocks would leave some multiprocessors twice the work of others.
+    const bool sparse = part.length() < std::size_t{4} * block_size * part.multiprocessors;
+    const unsigned threads = sparse && !(is_combined<Array> || ...) ? 2 * warp_size : block_size;
+    grid_shape grid{divide_up(part.length(), std::size_t{threads} * items), threads};
     const auto launch_with = [&](const block_array<Array>&... placed) {
       // Each block that combines ends by merging its copies. Only if those are tiny are many waves of blocks
       // cheap.

@@ -10,6 +10,26 @@ namespace yoke::detail {
 template <class T>
 concept atomic_number = number<T> && sizeof(T) >= 4;
 
+template <atomic_number T>
+YOKE_DETAIL_INLINE T atomic_get(const T* source) {
+#ifdef __CUDA_ARCH__
+  return *static_cast<const volatile T*>(source);
+#else
+  T value;
+  __atomic_load(source, &value, __ATOMIC_RELAXED);
+  return value;
+#endif
+}
+
+template <atomic_number T>
+YOKE_DETAIL_INLINE void atomic_set(T* target, T value) {
+#ifdef __CUDA_ARCH__
+  *static_cast<volatile T*>(target) = value;
+#else
+  __atomic_store(target, &value, __ATOMIC_RELAXED);
+#endif
+}
+
 /// As std::atomic's compare_exchange_strong.
 template <atomic_number T>
 YOKE_DETAIL_INLINE bool atomic_exchange_if(T* target, T& expected, T desired) {
@@ -43,12 +63,12 @@ YOKE_DETAIL_INLINE T atomic_apply(T* target, T x) {
                                                         : atomicMax(at, static_cast<native>(x)));
     }
   } else {
-    old = *static_cast<volatile T*>(target);
+    old = detail::atomic_get(target);
 #else
   if constexpr (adds && std::is_integral_v<T>) {
     return __atomic_fetch_add(target, x, __ATOMIC_RELAXED);
   } else {
-    __atomic_load(target, &old, __ATOMIC_RELAXED);
+    old = detail::atomic_get(target);
 #endif
     for (T next = Op{}(old, x); next != old && !detail::atomic_exchange_if(target, old, next);)
       next = Op{}(old, x);

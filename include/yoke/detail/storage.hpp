@@ -24,6 +24,12 @@ namespace yoke::detail {
 /// Empty storage.
 std::shared_ptr<buffer> make_storage(memory_kind kind);
 
+/// Storage whose host copy is the caller's memory, which it never writes or frees.
+std::shared_ptr<buffer> borrow_storage(const void* memory, std::size_t bytes);
+
+/// memcpy, on all cores if that pays.
+void copy_on_host(void* to, const void* from, std::size_t bytes);
+
 /// Resizes `storage`, making it if it is null. New elements are copies of `*value`, or indeterminate if that
 /// is null.
 void resize(std::shared_ptr<buffer>& storage, std::size_t count, std::size_t element, const void* value);
