@@ -1,6 +1,7 @@
 #include "meter/tally.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace yoke::detail {
@@ -72,7 +73,8 @@ energy_reading tally::reading(double seconds) const {
   const double watts = joules_ / (exact ? seconds : source_->counter ? std::max(sampled, step) : sampled);
   result.watts = watts;
   result.joules = exact ? joules_ : watts * seconds;
-  result.uncertainty = watts * step;
+  // One step's energy, at its most: a counter may have moved once less often than the time allows.
+  result.uncertainty = source_->counter ? joules_ / std::max(1.0, std::floor(sampled / step)) : watts * step;
   return result;
 }
 
