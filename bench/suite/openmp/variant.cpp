@@ -1,0 +1,20 @@
+#include <omp.h>
+
+#include "bfs.hpp"
+#include "kmeans.hpp"
+#include "nbody.hpp"
+#include "options.hpp"
+#include "path.hpp"
+#include "stencil.hpp"
+
+namespace suite {
+
+void start() {}
+
+std::string where() { return std::to_string(omp_get_max_threads()) + " cores"; }
+
+solvers variant() {
+  return {stencil::solve, kmeans::solve, bfs::solve, nbody::solve, path::solve, options::solve};
+}
+
+}  // namespace suite
