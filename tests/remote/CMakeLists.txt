@@ -4,6 +4,7 @@ if(NOT TARGET yoke_worker)
   return()
 endif()
 add_subdirectory(double)
+add_subdirectory(fuzz)
 find_package(Threads REQUIRED)
 
 add_executable(runtime_cases runtime.cu)
@@ -52,3 +53,11 @@ endforeach()
 add_test(NAME remote.gpu COMMAND ${here}/compare.sh ${programs})
 set_tests_properties(remote.cases remote.round_trips remote.devices remote.faults remote.gpu
   PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+
+# The manual lists NVML too, so only a build that has it can tell.
+if(YOKE_NVML_INCLUDE)
+  set(manual ${PROJECT_SOURCE_DIR}/docs/remote-functions.md)
+  set(generated ${PROJECT_BINARY_DIR}/remote/api/generated/remote-functions.md)
+  add_test(NAME remote.manual
+    COMMAND sh -c [[cmp "$0" "$1" || { echo "To update it: cp $0 $1"; exit 1; }]] ${generated} ${manual})
+endif()

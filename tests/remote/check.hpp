@@ -3,6 +3,8 @@
 // runs.
 #pragma once
 
+#include <unistd.h>
+
 #include <cstddef>
 #include <cstdio>
 #include <cstdlib>
@@ -45,7 +47,7 @@ inline bool add(test_case entry) {
 
 inline bool equal(long long actual, long long expected, const char* text, const char* file, int line) {
   if (actual == expected) return true;
-  std::printf("FAILED %s:%d: %s is %lld, not %lld\n", file, line, text, actual, expected);
+  dprintf(STDOUT_FILENO, "FAILED %s:%d: %s is %lld, not %lld\n", file, line, text, actual, expected);
   __atomic_store_n(&failed, true, __ATOMIC_RELAXED);
   return false;
 }

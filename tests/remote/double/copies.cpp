@@ -27,6 +27,9 @@ struct rows {
     if (size.height * size.depth > 1 && pitch < size.width) return false;
     return pageable() ? start != nullptr : reachable(as_address(start), span(size));
   }
+  void use(box size, const std::function<void()>& work) const {
+    on_device ? touch(as_address(start), span(size), work) : work();
+  }
 };
 
 rows device(CUdeviceptr address) { return {as_pointer(address), true}; }
@@ -49,13 +52,22 @@ CUresult copy(rows to, rows from, box size, CUstream stream) {
   TRY(ready());
   if (size.width * size.height * size.depth == 0) return CUDA_SUCCESS;
   if (!to.holds(size) || !from.holds(size)) return CUDA_ERROR_INVALID_VALUE;
+  if (CUstreamCaptureStatus state{}; to.pageable() && cuStreamIsCapturing(stream, &state) == CUDA_SUCCESS &&
+                                     state != CU_STREAM_CAPTURE_STATUS_NONE) {
+    return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  }
   std::vector<char> staged;
   if (from.pageable()) staged.assign(from.start, from.start + from.span(size));
+  to.on_device = !to.pageable();
+  from.on_device = !from.pageable();
   TRY(enqueue(stream, [=, staged = std::move(staged)]() mutable {
     if (!staged.empty()) from.start = staged.data();
-    for (std::size_t z = 0; z < size.depth; ++z) {
-      for (std::size_t y = 0; y < size.height; ++y) std::memmove(to.at(y, z), from.at(y, z), size.width);
-    }
+    const auto move_rows = [&] {
+      for (std::size_t z = 0; z < size.depth; ++z) {
+        for (std::size_t y = 0; y < size.height; ++y) std::memmove(to.at(y, z), from.at(y, z), size.width);
+      }
+    };
+    to.use(size, [&] { from.use(size, move_rows); });
   }));
   return to.pageable() ? cuStreamSynchronize(stream) : CUDA_SUCCESS;
 }
@@ -68,7 +80,9 @@ CUresult set(CUdeviceptr address, std::size_t pitch, T value, std::size_t n, std
   const rows to{as_pointer(address), true, pitch};
   if (address % sizeof(T) != 0 || !to.holds({n * sizeof(T), height})) return CUDA_ERROR_INVALID_VALUE;
   return enqueue(stream, [=] {
-    for (std::size_t y = 0; y < height; ++y) std::fill_n(reinterpret_cast<T*>(to.at(y, 0)), n, value);
+    to.use({n * sizeof(T), height}, [&] {
+      for (std::size_t y = 0; y < height; ++y) std::fill_n(reinterpret_cast<T*>(to.at(y, 0)), n, value);
+    });
   });
 }
 
@@ -131,8 +145,10 @@ CUresult cuMemsetD2D32Async(CUdeviceptr to, std::size_t pitch, unsigned value, s
 }
 
 CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr to, unsigned value, unsigned) {
-  if (!reachable(to, sizeof value)) return CUDA_ERROR_INVALID_VALUE;
-  return enqueue(stream, [=] { std::atomic_ref(*reinterpret_cast<unsigned*>(to)) = value; });
+  if (to % sizeof value != 0 || !reachable(to, sizeof value)) return CUDA_ERROR_INVALID_VALUE;
+  return enqueue(stream, [=] {
+    touch(to, sizeof value, [&] { std::atomic_ref(*reinterpret_cast<unsigned*>(to)) = value; });
+  });
 }
 
 }  // extern "C"

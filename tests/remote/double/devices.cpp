@@ -218,6 +218,7 @@ cudaError_t cudaRuntimeGetVersion(int* version) {
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* out, int device) {
+  if (out == nullptr) return cudaErrorInvalidValue;
   if (exists(device) != CUDA_SUCCESS) return cudaErrorInvalidDevice;
   const auto get = [&](CUdevice_attribute which) { return attribute(which, device); };
   *out = {};
@@ -246,6 +247,7 @@ int nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* device) {
 }
 
 int nvmlDeviceGetHandleByUUID(const char* uuid, nvmlDevice_t* device) {
+  if (uuid == nullptr || device == nullptr) return nvml_invalid_argument;
   char text[nvml_text_size];
   for (unsigned index = 0; nvmlDeviceGetHandleByIndex_v2(index, device) == 0; ++index) {
     nvmlDeviceGetUUID(*device, text, sizeof text);
@@ -255,15 +257,18 @@ int nvmlDeviceGetHandleByUUID(const char* uuid, nvmlDevice_t* device) {
 }
 
 int nvmlDeviceGetName(nvmlDevice_t device, char* name, unsigned size) {
+  if (device == nullptr || name == nullptr) return nvml_invalid_argument;
   return cuDeviceGetName(name, static_cast<int>(size), index_of(device));
 }
 
 int nvmlDeviceGetUUID(nvmlDevice_t device, char* uuid, unsigned size) {
+  if (device == nullptr || uuid == nullptr) return nvml_invalid_argument;
   std::snprintf(uuid, size, "GPU-%02x%02x1111-1111-1111-1111-111111111111", letter(), index_of(device));
   return 0;
 }
 
 int nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvml_memory* memory) {
+  if (device == nullptr) return nvml_invalid_argument;
   const std::size_t free = free_memory(index_of(device));
   return answer(memory, nvml_memory{device_memory, free, device_memory - free});
 }

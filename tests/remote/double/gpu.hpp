@@ -46,6 +46,8 @@ int current_device();
 std::size_t free_memory(int device);
 /// Whether all of the range is device memory that may be used, or pinned.
 bool reachable(CUdeviceptr address, std::size_t size);
+/// Runs `work` while nothing can be unmapped, if the range is still reachable. If not, the GPU faults.
+void touch(CUdeviceptr address, std::size_t size, const std::function<void()>& work);
 bool pinned(const void* address);
 /// Makes a kernel's variable reachable.
 void expose(void* address, std::size_t size);
@@ -54,6 +56,10 @@ void expose(void* address, std::size_t size);
 CUresult enqueue(CUstream stream, std::function<void()> step);
 /// Writes what kernels have printed to stdout.
 void flush_kernel_output();
+
+CUresult present(const auto*... handles) {
+  return ((handles != nullptr) && ...) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+}
 
 template <typename T>
 CUresult answer(T* out, auto value) {

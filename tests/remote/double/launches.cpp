@@ -95,7 +95,8 @@ void printf(const char* format, auto... values) {
 
 // The worker's own kernel.
 KERNEL(yoke_apply_patches, const yoke::remote::patch* patches) {
-  apply_byte(patches[blockIdx.x], threadIdx.x);
+  const auto& mine = patches[blockIdx.x];
+  if (mine.changes(threadIdx.x)) touch(mine.address + threadIdx.x, 1, [&] { apply_byte(mine, threadIdx.x); });
 }
 
 void for_each_index(uint3& index, uint3 size, const auto& visit) {
@@ -148,11 +149,13 @@ CUresult cuModuleUnload(CUmodule module) {
 }
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule, const char* name) {
+  TRY(present(name));
   const auto found = kernels.find(name);
   return found != kernels.end() ? answer(function, &found->second) : CUDA_ERROR_NOT_FOUND;
 }
 
 CUresult cuModuleGetGlobal(CUdeviceptr* address, std::size_t* size, CUmodule, const char* name) {
+  TRY(present(name));
   TRY(ready());
   const auto found = variables.find(name);
   if (found == variables.end()) return CUDA_ERROR_NOT_FOUND;
@@ -163,12 +166,14 @@ CUresult cuModuleGetGlobal(CUdeviceptr* address, std::size_t* size, CUmodule, co
 }
 
 CUresult cuFuncGetParamInfo(CUfunction function, std::size_t index, std::size_t* offset, std::size_t* size) {
+  TRY(present(function));
   if (index >= function->parameters.size()) return CUDA_ERROR_INVALID_VALUE;
   answer(size, function->parameters[index].size);
   return answer(offset, function->parameters[index].offset);
 }
 
 CUresult cuFuncGetAttribute(int* value, CUfunction_attribute which, CUfunction function) {
+  TRY(present(function));
   if (which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
     return answer(value, function->most_shared_bytes);
   }
@@ -176,6 +181,7 @@ CUresult cuFuncGetAttribute(int* value, CUfunction_attribute which, CUfunction f
 }
 
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute which, int value) {
+  TRY(present(function));
   if (which != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) return CUDA_ERROR_NOT_SUPPORTED;
   return answer(&function->most_shared_bytes, value);
 }
@@ -186,6 +192,7 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, CUfun
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments, void**) {
+  TRY(present(function));
   TRY(ready());
   const CUfunc_st& kernel = *function;
   const uint3 grid{config->gridDimX, config->gridDimY, config->gridDimZ};

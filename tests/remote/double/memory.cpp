@@ -117,6 +117,12 @@ bool reachable(CUdeviceptr address, std::size_t size) {
   return covers(mapped, address, size) || covers(locked, address, size);
 }
 
+void touch(CUdeviceptr address, std::size_t size, const std::function<void()>& work) {
+  const std::scoped_lock lock(guard);
+  if (reachable(address, size)) return work();
+  sticky_error = CUDA_ERROR_ILLEGAL_ADDRESS;
+}
+
 bool pinned(const void* address) {
   const std::scoped_lock lock(guard);
   return covers(locked, as_address(address), 1);
@@ -218,7 +224,7 @@ CUresult cuMemSetAccess(CUdeviceptr address, std::size_t size, const CUmemAccess
   return CUDA_SUCCESS;
 }
 
-// It does not wait for work that uses the range: a caller that forgets to wait crashes.
+// It does not wait for work that uses the range: if the caller forgets to, that work faults.
 CUresult cuMemUnmap(CUdeviceptr address, std::size_t size) {
   const std::scoped_lock lock(guard);
   const auto last = holding(mapped, address + size - 1);

@@ -180,6 +180,7 @@ CUresult cuStreamQuery(CUstream handle) {
 }
 
 CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned) {
+  TRY(present(event));
   TRY(ready());
   const held lock(guard);
   CUstream stream = resolve(handle);
@@ -211,11 +212,14 @@ CUresult cuEventCreate(CUevent* event, unsigned flags) {
 }
 
 CUresult cuEventDestroy(CUevent event) {
+  TRY(present(event));
+  TRY(sticky_error.load());
   delete event;
-  return sticky_error;
+  return CUDA_SUCCESS;
 }
 
 CUresult cuEventRecordWithFlags(CUevent event, CUstream handle, unsigned) {
+  TRY(present(event));
   TRY(ready());
   const held lock(guard);
   CUstream stream = resolve(handle);
@@ -230,16 +234,19 @@ CUresult cuEventRecordWithFlags(CUevent event, CUstream handle, unsigned) {
 CUresult cuEventRecord(CUevent event, CUstream stream) { return cuEventRecordWithFlags(event, stream, 0); }
 
 CUresult cuEventQuery(CUevent event) {
+  TRY(present(event));
   const held lock(guard);
   return event->capture != nullptr ? CUDA_ERROR_CAPTURED_EVENT : query({event->place});
 }
 
 CUresult cuEventSynchronize(CUevent event) {
+  TRY(present(event));
   held lock(guard);
   return event->capture != nullptr ? CUDA_ERROR_CAPTURED_EVENT : wait_for(lock, {event->place});
 }
 
 CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+  TRY(present(start, end));
   const held lock(guard);
   if (!start->timed || !end->timed || !start->time || !end->time) return CUDA_ERROR_INVALID_HANDLE;
   TRY(query({start->place, end->place}));
@@ -275,16 +282,20 @@ CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus* state) {
 
 // A graph runs its steps in the order of their capture, and an executable graph is a copy of one.
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, unsigned long long) {
+  TRY(present(graph));
   return answer(executable, reinterpret_cast<CUgraphExec>(new CUgraph_st(*graph)));
 }
 
 CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
+  TRY(present(executable));
   for (const auto& step : reinterpret_cast<CUgraph>(executable)->steps) TRY(enqueue(stream, step));
   return CUDA_SUCCESS;
 }
 
 CUresult cuGraphDestroy(CUgraph graph) {
-  delete graph;
+  TRY(present(graph));
+  // Events may still name it.
+  graph->steps = {};
   return CUDA_SUCCESS;
 }
 
