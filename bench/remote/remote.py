@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TextIO
 
 ROWS = ("launch", "read", "allocate", "copy", "capped", "cloverleaf", "clients", "idle")
 DELAYS = {"loopback": 0, "1 ms": 1000}
@@ -50,9 +51,9 @@ class Result:
 
 
 @contextmanager
-def running(command: list[str]) -> Iterator[subprocess.Popen[str]]:
+def running(command: list[str], errors: TextIO | None = None) -> Iterator[subprocess.Popen[str]]:
     pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as process:
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=errors, text=True) as process:
         try:
             yield process
         finally:
@@ -112,8 +113,14 @@ class Benchmark:
         self.work = str(options.build / "bench/remote/yoke-bench-remote-work")
         self.key = ["--key-file", str(self.folder / "keys/key")]
         serve = [self.yoke, "serve", "--listen", "127.0.0.1:0", "--code-cache", str(self.folder / "cache")]
-        self.server = cleanup.enter_context(running([*serve, *self.key]))
-        self.address = await_line(self.server, r"(?<=--server )\S+")
+        log = self.folder / "server.log"
+        self.server = cleanup.enter_context(
+            running([*serve, *self.key], cleanup.enter_context(log.open("w")))
+        )
+        try:
+            self.address = await_line(self.server, r"(?<=--server )\S+")
+        except RuntimeError:
+            raise RuntimeError(log.read_text()) from None
 
     def through_relay(self, address: str, microseconds: int, megabits: int = 0) -> str:
         if microseconds == megabits == 0:
@@ -322,7 +329,7 @@ def main() -> int:
         try:
             benchmark = Benchmark(options, cleanup)
         except (OSError, RuntimeError) as problem:
-            parser.exit(1, f"cannot start the servers: {problem}\n")
+            parser.exit(1, f"cannot start the server: {problem}\n")
         show("", "Link", "Native", "Yoke", "Round trips", "Lupine", "Lead", "Target")
         for row in options.rows:
             try:
