@@ -1,86 +1,106 @@
 #include "execute/offers.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <memory>
 
 #include "execute/operands.hpp"
 #include "execute/run.hpp"
+#include "execute/startup.hpp"
 #include "gpu_share.hpp"
-#include "system/host.hpp"
 #include "system/settings.hpp"
 
 namespace yoke::detail {
 namespace {
 
-constexpr double cold_start = 0.35;
-constexpr double warm_start = 0.02;  // The program has started CUDA itself.
-constexpr double launch_time = 3e-6;
-constexpr double wait_time = 6e-6;
-constexpr double copy_latency = 10e-6;
-constexpr double guessed_link_rate = 25e9;
+static_assert(lane::host == host_place);
 
-/// What calls have lost so far because no GPU was running.
-std::atomic<double> start_regret{0};
+struct gpu_state {
+  struct match {
+    const machine* on;
+    std::string name;
+    machine::gpu_model found;
+  };
+  std::atomic<const match*> model{nullptr};
+  std::atomic<bool> queued{false};
+};
+std::array<gpu_state, 64> gpu_states;
 
-double start_time(int place) {
-  // Asking the driver is not free, so it is asked only when the answer could matter, and each time the regret
-  // doubles.
-  static std::atomic<double> next_look{warm_start};
-  static std::atomic<bool> warm{false};
-  const double regret = start_regret.load(std::memory_order_relaxed);
-  if (regret >= next_look.load(std::memory_order_relaxed)) {
-    next_look = 2 * regret;
-    warm = already_running(std::max(place, 0));
-  }
-  return std::max((warm ? warm_start : cold_start) - regret, 0.0);
-}
+gpu_state& state_of(int place) { return gpu_states[static_cast<std::size_t>(place) % gpu_states.size()]; }
 
-double link_time(int gpu, double bytes, bool up) {
-  if (bytes == 0) return 0;
-  const gpu_device* device = gpu < 0 ? nullptr : opened_gpu(gpu);
-  return copy_latency + bytes / (device == nullptr ? guessed_link_rate
-                                 : up              ? device->upload_rate()
-                                                   : device->download_rate());
-}
+bool is_running(int place) { return place >= 0 && opened_gpu(place) != nullptr; }
 
-/// The time to make a vector's operand current in `place`.
-double move_time(const operand& each, int place) {
-  if (each.where.owner == nullptr || !each.needs_contents()) return 0;
-  const auto bytes = static_cast<double>(each.where.owner->bytes_to_move(place, range_of(each)));
-  if (bytes == 0) return 0;
-  return place == host_place ? link_time(each.where.owner->gpu_with(range_of(each)), bytes, false)
-                             : link_time(place, bytes, true);
+machine::gpu_model model_of(const machine& known, int place) {
+  if (!is_running(place)) return known.likely_gpu();
+  const gpu_state::match* matched = state_of(place).model.load(std::memory_order_acquire);
+  if (matched != nullptr && matched->on == &known) return matched->found;
+  const gpu_device& device = *opened_gpu(place);
+  const std::string name = matched != nullptr ? matched->name : describe_gpu(place).name;
+  matched = new gpu_state::match{
+      &known, name, known.gpu(name, {device.upload_rate(), device.download_rate(), device.round_trip()})};
+  state_of(place).model = matched;
+  return matched->found;
 }
 
 bool on_a_gpu(const operand& each) { return each.where.on_gpu && each.bytes() != 0; }
+
+double bytes_in(const operand& each) { return each.needs_contents() ? static_cast<double>(each.bytes()) : 0; }
+double bytes_out(const operand& each) {
+  return each.written() ? static_cast<double>(each.bytes()) / (each.use.mode == access::append ? 2 : 1) : 0;
+}
+
+bool was_fetched(const operand& each) {
+  return each.where.owner != nullptr && each.written() &&
+         each.where.owner->gpu_with(range_of(each)) != host_place &&
+         each.where.owner->bytes_to_move(host_place, range_of(each)) == 0;
+}
 
 }  // namespace
 
 demand demand_of(const job& work) {
   constexpr std::size_t least_streamed_bytes = std::size_t{8} << 20;
-  static const int cores = usable_cores();
   const bool one_thread = work.where.where == policy::kind::seq;
-  demand asked{work.size.cost_follows, 0, work.size.work, one_thread ? 1 : threads_at_hand(), cores, false};
+  const std::size_t size = std::max<std::size_t>(work.size.cost_follows, 1);
+  demand asked{{work.from.name, static_cast<double>(size), 0, work.size.work},
+               size,
+               one_thread ? 1 : threads_at_hand()};
   for (const operand& each : work.operands) {
     // Of a large array that is only looked into, a call touches about a cache line for each index.
-    asked.bytes +=
-        static_cast<double>(std::min(each.bytes(), each.use.per_index != 0 ? each.bytes() : 64 * asked.size));
+    asked.call.bytes +=
+        static_cast<double>(std::min(each.bytes(), each.use.per_index != 0 ? each.bytes() : 64 * size));
+    asked.results_fetched |= was_fetched(each);
     if (one_thread || each.needs_contents() || each.bytes() < least_streamed_bytes) continue;
     asked.may_stream = std::none_of(work.operands.begin(), work.operands.end(), [&](const operand& other) {
       return &other != &each && other.where.owner == each.where.owner && other.where.at == each.where.at;
     });
   }
-  asked.bytes = std::max(asked.bytes, static_cast<double>(asked.size));
+  asked.call.bytes = std::max(asked.call.bytes, asked.call.size);
   return asked;
 }
 
-offers::offers(const job& work) : work_(work) {
+crossing crossing_of(const job& work, int place) {
+  crossing traffic{.waits = waits_for_gpu(work)};
+  for (const operand& each : work.operands) {
+    if (each.where.owner != nullptr || each.bytes() == 0 || each.home == place) continue;
+    const binding how = each.home == host_place ? binding_of(work, each) : binding::resident;
+    if (how == binding::mailed) continue;
+    traffic.up += bytes_in(each);
+    traffic.down += bytes_out(each);
+    if (how == binding::resident || work.size.grain == 0) traffic.in_turn += bytes_in(each) + bytes_out(each);
+  }
+  return traffic;
+}
+
+void note_queued(int place, bool queued) { state_of(place).queued.store(queued, std::memory_order_relaxed); }
+
+offers::offers(const job& work, const machine& known) : work_(work), known_(known) {
   const settings& wanted = current_settings();
-  const bool gpu_may_run = work.where.where == policy::kind::fastest && work.on_gpu != nullptr &&
-                           !exiting() && (wanted.every_gpu || !wanted.gpus.empty());
+  const bool gpu_may_run = is_open(work.where) && work.on_gpu != nullptr && !exiting() &&
+                           (wanted.every_gpu || !wanted.gpus.empty());
   if (gpu_may_run) {
-    if (gpus_counted() || !wanted.use_cpu ||
-        std::any_of(work.operands.begin(), work.operands.end(), on_a_gpu)) {
+    if (gpus_counted() || !wanted.use_cpu || work.where.where == policy::kind::split ||
+        std::ranges::any_of(work.operands, on_a_gpu)) {
       add_gpus();
     } else {
       add(unknown_gpu);
@@ -91,83 +111,124 @@ offers::offers(const job& work) : work_(work) {
 
 void offers::add_gpus() {
   for (const int place : default_gpus()) {
-    if (gpu_usable(place) && count_ + 1 < most) add(place);
+    try {
+      if (work_.where.where == policy::kind::split && gpu_usable(place)) open_gpu(place);
+    } catch (const gpu_refusal&) {  // NOLINT(bugprone-empty-catch): it is now unusable
+    }
+    if (gpu_usable(place) && count_ < most_gpus) add(place);
   }
+}
+
+double offers::link_time(int gpu, double bytes, bool up) const {
+  if (bytes == 0) return 0;
+  const machine::gpu_model device = model_of(known_, gpu);
+  return device.model->move_time(bytes, up, device.link);
+}
+
+double offers::move_time(const operand& each, int place) const {
+  if (each.where.owner == nullptr || !each.needs_contents()) return 0;
+  const auto bytes = static_cast<double>(each.where.owner->bytes_to_move(place, range_of(each)));
+  if (bytes == 0) return 0;
+  return place == host_place ? link_time(each.where.owner->gpu_with(range_of(each)), bytes, false)
+                             : link_time(place, bytes, true);
 }
 
 void offers::add(int place) {
-  offer& made = offers_[count_++] = {.place = place, .is_gpu = place != host_place};
-  double streamed_up = 0;
-  double streamed_down = 0;
+  constexpr double never_free = 1e-9;
+  offer& made = *std::construct_at(offers_ + count_++, offer{.place = place});
   for (const operand& each : work_.operands) {
-    if (each.where.owner != nullptr || each.bytes() == 0) continue;
-    const int home = each.home;
-    if (home == place) continue;
-    const binding how = home == host_place ? binding_of(work_, each) : binding::resident;
-    if (how == binding::mailed) continue;
-    const double in = each.needs_contents() ? static_cast<double>(each.bytes()) : 0;
-    const double out =
-        each.written() ? static_cast<double>(each.bytes()) / (each.use.mode == access::append ? 2 : 1) : 0;
-    made.staged = made.is_gpu;
-    if (how == binding::streamed) {
-      streamed_up += in;
-      streamed_down += out;
-      continue;
+    if (on_a_gpu(each) && each.home != place)
+      made.extra += link_time(each.home, bytes_in(each), false) + link_time(each.home, bytes_out(each), true);
+    if (each.where.owner == nullptr) continue;
+    if (made.is_gpu()) made.fetch_back += link_time(place, bytes_out(each), false);
+    if (const double move = move_time(each, place); move != 0) {
+      made.whole_move += move;
+      made.move += std::max(move - each.where.owner->regret.load(std::memory_order_relaxed), never_free);
     }
-    if (home != host_place) made.each_time += link_time(home, in, false) + link_time(home, out, true);
-    if (made.is_gpu) made.each_time += link_time(place, in, true) + link_time(place, out, false);
   }
-  made.once = moving_time(place);
-  if (!made.is_gpu) return;
-  made.each_time += std::max(link_time(place, streamed_up, true), link_time(place, streamed_down, false)) +
-                    launch_time + (waits_for_gpu(work_) ? wait_time : 0);
+  if (!made.is_gpu()) return;
+  const machine::gpu_model device = model_of(known_, place);
+  made.model = device.model;
+  made.link = device.link;
+  made.traffic = crossing_of(work_, place);
+  made.behind_queue = place >= 0 && state_of(place).queued.load(std::memory_order_relaxed);
   // Data in the user's device memory shows that CUDA is running, and should stay there.
-  if ((place == unknown_gpu || opened_gpu(place) == nullptr) &&
-      std::none_of(work_.operands.begin(), work_.operands.end(), on_a_gpu)) {
-    made.once += start_time(place);
-  }
+  if (!is_running(place) && std::ranges::none_of(work_.operands, on_a_gpu)) made.start = start_cost(known_);
 }
 
-double offers::moving_time(int place) const {
-  constexpr double never_free = 1e-9;  // So that nothing is moved only to time a route again.
-  double seconds = 0;
-  for (const operand& each : work_.operands) {
-    const double move = move_time(each, place);
-    if (move != 0)
-      seconds += std::max(move - each.where.owner->regret.load(std::memory_order_relaxed), never_free);
+void offers::add_split(planner& plan, const demand& asked) {
+  constexpr double shortest_split = 100e-6;
+  const bool asked_for = work_.where.where == policy::kind::split;
+  const double best_alone = std::ranges::min(all(), {}, &offer::seconds).seconds;
+  if (count_ < 2 || (!asked_for && (best_alone < shortest_split || asked.threads == 1)) ||
+      why_not_split(work_) != nullptr) {
+    return;
   }
-  return seconds;
+  offer made{.place = lane::several};
+  double scattering = 0;
+  shares_.clear();
+  for (const offer& each : all()) {
+    const auto [seconds, measured] = plan.time_in_split(each);
+    shares_.push_back({.place = each.place, .seconds_alone = seconds, .measured = measured});
+    made.start = std::max(made.start, each.start);
+    scattering += each.whole_move + each.fetch_back;
+    if (each.is_gpu()) made.link = each.link;
+  }
+  made.extra = split_seconds(work_, shares_, asked.threads);
+  if (asked_for) {
+    made.extra = std::min(made.extra, best_alone);
+  } else if (made.extra + scattering > 0.95 * best_alone) {
+    // A split leaves vectors in parts, so it must pay even if other calls gather them each time.
+    return;
+  }
+  plan.price(*std::construct_at(offers_ + count_++, made));
+}
+
+choice offers::choose(const demand& asked) {
+  if (offers_[count_ - 1].place == lane::several) --count_;
+  planner plan(*work_.timings, asked);
+  for (offer& each : all()) plan.price(each);
+  add_split(plan, asked);
+  const offer& last = offers_[count_ - 1];
+  const bool must_split = work_.where.where == policy::kind::split && last.place == lane::several &&
+                          (!last.measured || splits_always());
+  return must_split ? plan.take(last) : plan.choose(all());
 }
 
 void offers::drop(const offer& refused) {
   const int place = refused.place;
-  count_ =
-      static_cast<std::size_t>(std::remove_if(offers_.data(), offers_.data() + count_,
-                                              [place](const offer& each) { return each.place == place; }) -
-                               offers_.data());
+  const auto gone = std::ranges::remove_if(
+      all(), [place](const offer& each) { return each.place == place || each.place == lane::several; });
+  count_ -= gone.size();
   if (place == unknown_gpu) add_gpus();
   if (count_ == 0) add(host_place);
 }
 
-void offers::settle(const offer& taken) {
+void offers::settle(const choice& made) {
+  const offer& taken = *made.taken;
+  // Until it has been timed twice, the time of the route taken may be mostly a cold start.
+  const double cost = taken.measured ? taken.cost : std::min(taken.cost, taken.hoped);
   const offer* rival = nullptr;
+  const offer* unstarted = nullptr;
   for (const offer& each : all()) {
-    if (&each != &taken && (rival == nullptr || each.steady < rival->steady)) rival = &each;
+    if (&each == &taken) continue;
+    if (each.start != 0 &&
+        (unstarted == nullptr || each.cost + each.move < unstarted->cost + unstarted->move))
+      unstarted = &each;
+    if (each.place != lane::several && (rival == nullptr || each.hoped < rival->hoped)) rival = &each;
   }
-  if (rival == nullptr || rival->once == 0) return;
-  const double lost = taken.steady - rival->steady;
-  const double net_move = moving_time(rival->place);
-  if (lost > net_move && rival->is_gpu &&
-      (rival->place == unknown_gpu || opened_gpu(rival->place) == nullptr)) {
-    start_regret += lost - net_move;
+  if (unstarted != nullptr) {
+    note_start_regret(known_, unstarted->place,
+                      std::max(cost - unstarted->cost - unstarted->move, 0.0) + made.earlier_gain);
   }
-  double whole_move = 0;
-  for (const operand& each : work_.operands) whole_move += move_time(each, rival->place);
+  if (rival == nullptr || rival->move == 0) return;
+  const double lost = cost - rival->hoped;
   for (const operand& each : work_.operands) {
     const double move = move_time(each, rival->place);
     if (move == 0) continue;
     std::atomic<double>& regret = each.where.owner->regret;
-    regret.store(std::clamp(regret.load(std::memory_order_relaxed) + lost * move / whole_move, 0.0, move),
+    const double added = (lost > 0 ? made.eagerness : 1) * lost * move / rival->whole_move;
+    regret.store(std::clamp(regret.load(std::memory_order_relaxed) + added, 0.0, move),
                  std::memory_order_relaxed);
   }
 }

@@ -1,250 +1,333 @@
 #include "plan/planner.hpp"
 
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <cstdlib>
-#include <map>
-#include <memory>
-#include <mutex>
+#include <cmath>
+#include <limits>
 
 namespace yoke::detail {
 namespace {
 
-// Guesses that stand in until there are timings. They lean to the fast side, so that a route that might win
-// is tried.
-constexpr double core_bytes_per_second = 20e9;
-constexpr double gpu_bytes_per_second = 2e12;
-constexpr double indices_per_core_of_gpu = 32;  // A GPU's thread is this much slower than a core,
-constexpr double most_cores_of_gpu = 2000;      // and all of them are at most as fast as this many.
-constexpr double always_streamed_bytes = 512e6;
+constexpr double never = std::numeric_limits<double>::infinity();
 
-constexpr double fork_time(int threads) { return 0.4e-6 + 0.1e-6 * threads; }
+/// A route that has never run is tried if this part of its predicted time would win.
+double hope(const cost_model& model) { return model.tuned() ? 0.7 : 0.55; }
 
-/// Below this, trying the calling thread alone costs too little to reason about.
-constexpr double cheap_trial = 60e-6;
-
-/// The timings of one route, for each unit of size.
-class record {
- public:
-  [[nodiscard]] int samples() const { return samples_; }
-  [[nodiscard]] double time(std::size_t size) const { return rate_ * static_cast<double>(size); }
-
-  /// A first run is cold: it loads code, touches pages, starts threads; and on a busy machine the second may
-  /// be slow too. So few timings are taken with hope, and a route that is at all close gets three.
-  [[nodiscard]] double expected(std::size_t size, double guess) const {
-    constexpr double cold_start = 5e-3;
-    const double seen = time(size);
-    if (samples_ == 0) return guess;
-    if (samples_ == 1) return std::min(guess, 0.6 * std::max(seen - cold_start, 0.0));
-    return samples_ == 2 ? seen - std::min(0.5 * seen, cold_start) : seen;
-  }
-
-  void add(double seconds, std::size_t size) {
-    const double rate = seconds / static_cast<double>(size);
-    if (samples_ == 0 || (samples_ > 1 && rate > 4 * rate_ && seconds > cheap_trial)) {
-      rate_ = rate;  // A jump is a hiccup or a change; as after a first run, the next timing tells which.
-      samples_ = 1;
-    } else if (samples_ < settled) {
-      rate_ = std::min(rate_, rate);
-      ++samples_;
-    } else {
-      rate_ += rate < rate_ ? (rate - rate_) / 2 : std::min(rate - rate_, rate_) / 8;
-    }
-  }
-
-  /// Called when this route loses by `gap` to one that takes `winner`. True when it should be tried again:
-  /// rarely enough to cost a few per cent at first, and less each time.
-  bool due(double winner, double gap) {
-    constexpr double most_patience = 3200;
-    idle_ += winner;
-    if (idle_ < patience_ * std::max(gap, winner / 4)) return false;
-    patience_ = std::min(4 * patience_, most_patience);
-    idle_ = 0;
-    samples_ = std::min(samples_, 1);
-    rate_ *= 2;  // The old timing must not hide a change for the worse.
-    return true;
-  }
-
-  static constexpr int settled = 3;
-
- private:
-  double rate_ = 0;
-  int samples_ = 0;
-  double idle_ = 0;
-  double patience_ = 50;
-};
-
-/// What is known of calls within a factor of about 1.5 in size.
-struct bucket {
-  std::array<record, 5> routes;
-  double inherited_core_rate = 0;
-  int threads = 1;  ///< Of a whole team.
-  unsigned calls = 0;
-  route retrying = route::alone;
-  int retries = 0;
-
-  record& operator[](route how) { return routes[static_cast<std::size_t>(how)]; }
-  const record& operator[](route how) const { return routes[static_cast<std::size_t>(how)]; }
-
-  /// One core's time, or 0 if nothing says. The least that any route implies, since a timing is only ever too
-  /// long.
-  [[nodiscard]] double core_time(std::size_t size) const {
-    double least = 0;
-    for (const route how : {route::alone, route::together, route::streaming}) {
-      const double implied = (*this)[how].time(size) * (how == route::alone ? 1 : threads);
-      if ((*this)[how].samples() != 0 && (least == 0 || implied < least)) least = implied;
-    }
-    return least != 0 ? least : inherited_core_rate * static_cast<double>(size);
-  }
-};
-
-int bucket_of(std::size_t size) {
-  const int width = static_cast<int>(std::bit_width(size));
-  return 2 * width + (width < 2 ? 0 : static_cast<int>(size >> (width - 2) & 1));
+int traffic_class(const crossing& traffic, double size) {
+  return traffic.staged() ? 1 + size_class(static_cast<std::size_t>((traffic.up + traffic.down) / size + 0.5))
+                          : 0;
 }
 
-void price_cpu(offer& cpu, const bucket& known, const demand& asked, double core) {
-  const record& alone = known[route::alone];
-  const record& together = known[route::together];
-  double best = alone.expected(asked.size, core);
-  const bool team_was_quick = together.samples() != 0 && together.time(asked.size) < cheap_trial;
-  if (alone.samples() == 0 && team_was_quick) best = 0;
-  cpu.best = route::alone;
-  const auto consider = [&](route how, double guess) {
-    const double seconds = known[how].expected(asked.size, guess);
-    if (seconds < best) {
-      best = seconds;
-      cpu.best = how;
-    }
-  };
-  // Timings at another size are only a hint, and are taken with hope.
-  const double share = (alone.samples() == 0 ? 0.25 : 1) * core / asked.threads;
-  if (asked.threads > 1) consider(route::together, fork_time(asked.threads) + share);
-  if (asked.may_stream && (known[cpu.best].samples() >= 2 || asked.bytes > always_streamed_bytes)) {
-    consider(route::streaming, 0.8 * best);
-  }
-  cpu.steady = cpu.each_time + best;
+lane waited_lane(const offer& gpu, double size) {
+  return {route::gpu_staged, gpu.place, traffic_class(gpu.traffic, size)};
 }
 
-void price_gpu(offer& gpu, const bucket& known, const demand& asked, double core) {
-  const double cores = std::clamp(static_cast<double>(asked.size) / indices_per_core_of_gpu,
-                                  1.0 / indices_per_core_of_gpu, most_cores_of_gpu);
-  const double guess = std::max(asked.bytes / gpu_bytes_per_second, core / cores);
-  gpu.best = gpu.staged ? route::gpu_staged : route::gpu;
-  gpu.steady = gpu.each_time + known[route::gpu].expected(asked.size, guess);
-  if (gpu.staged) gpu.steady = known[route::gpu_staged].expected(asked.size, gpu.steady);
-}
+route route_of(const offer& gpu) { return gpu.traffic.staged() ? route::gpu_staged : route::gpu; }
 
 }  // namespace
 
-class history {
- public:
-  /// Never destroyed, since calls may come from the destructors of globals.
-  static history& of(site& where) {
-    history* known = where.learned.load(std::memory_order_acquire);
-    if (known != nullptr) return *known;
-    auto fresh = std::make_unique<history>();
-    return where.learned.compare_exchange_strong(known, fresh.get()) ? *fresh.release() : *known;
-  }
+planner::planner(site& where, const demand& asked)
+    : asked_(asked),
+      size_(static_cast<double>(asked.size)),
+      past_(history::of(where)),
+      lock_(past_.mutex),
+      known_(past_.at(size_class(asked.size))) {
+  weigh_evidence();
+  if (known_.latest.place >= 0)
+    known_.fetched_back = (known_.fetched_back + (asked.results_fetched ? 1 : 0)) / 2;
+}
 
-  bucket& at(std::size_t size) {
-    const int key = bucket_of(size);
-    const auto [found, added] = buckets_.try_emplace(key);
-    int distance = added ? 1000 : 0;
-    for (auto other = buckets_.begin(); distance != 0 && other != buckets_.end(); ++other) {
-      if (other == found || other->second.core_time(1) == 0 || std::abs(other->first - key) >= distance)
-        continue;
-      distance = std::abs(other->first - key);
-      found->second.inherited_core_rate = other->second.core_time(1);
+/// The function's cost is the least that any CPU route implies, since a timing is only ever too long.
+void planner::weigh_evidence() {
+  const cost_model& model = *asked_.model;
+  const record* on_gpu = nullptr;
+  for (const auto& each : known_.entries) {
+    if (each->timings.best() == 0) continue;
+    if (each->of.how == route::gpu || (each->of.how == route::gpu_staged && each->of.traffic == 0))
+      on_gpu = &each->timings;
+    if (each->of.place != lane::host) continue;
+    const evidence seen{each->of.how == route::alone ? route::alone : route::together,
+                        each->timings.typical() * size_};
+    const double core = model.core_time(asked_.call, seen);
+    if (core_known_ && core >= core_) continue;
+    evidence_ = seen;
+    core_ = core;
+    core_known_ = true;
+  }
+  if (core_known_) {
+    known_.core_rate = core_ / size_;
+    return;
+  }
+  core_known_ = known_.core_rate != 0;
+  if (!core_known_ && known_.trivial_by != &model) {
+    known_.trivial_rate = model.least_core_time(asked_.call) / size_;
+    known_.trivial_by = &model;
+  }
+  core_ = (core_known_ ? known_.core_rate : known_.trivial_rate) * size_;
+  if (!core_known_ && on_gpu != nullptr)
+    core_ = std::max(core_, model.core_time(asked_.call, {route::gpu, on_gpu->best() * size_}));
+  evidence_ = {route::alone, core_};
+}
+
+/// The model looks at all its samples, so it is asked again only when its answer would change.
+double planner::predict(bucket::entry& known, route how, const offer& device) {
+  constexpr double tolerance = 0.2;
+  const cost_model& model = device.is_gpu() ? *device.model : *asked_.model;
+  const double from = core_ / size_;
+  if (known.predicted_by != &model || known.predicted_link != device.link.up ||
+      std::abs(from - known.predicted_from) > tolerance * from) {
+    known.predicted = model.predict(how, asked_.call, evidence_, device.traffic, device.link) / size_;
+    known.predicted_from = from;
+    known.predicted_link = device.link.up;
+    known.predicted_by = &model;
+  }
+  return known.predicted * size_;
+}
+
+/// A team's time says little of one core's where it is mostly the fork, or waiting for cores that another job
+/// has taken. Past the longest such wait, it does say that an old timing of one core no longer holds.
+planner::estimate planner::estimate_alone() {
+  constexpr double longest_stall = 20e-3;
+  const cost_model& model = *asked_.model;
+  bucket::entry& alone = known_[{route::alone}];
+  double guess = evidence_.on == route::alone ? core_ : predict(alone, route::alone, {});
+  double hoped = guess * (evidence_.on == route::alone ? 1 : hope(model));
+  double floor = 0;
+  const bucket::entry* team = known_.find({route::together});
+  if (asked_.threads > 1 && team != nullptr && team->timings.best() != 0) {
+    const double quickest = team->timings.best() * size_;
+    const bool mostly_fork = quickest < (model.tuned() ? 2 : 8) * model.constants().fork;
+    if (quickest < team->timings.typical() * size_ / 4)
+      hoped = guess = model.core_time(asked_.call, {route::together, quickest});
+    if (mostly_fork) hoped = 0;
+    floor = (team->timings.least() * size_ - longest_stall) * model.constants().speedup;
+    if (alone.timings.samples() != 0) floor = std::min(floor, 2 * team->timings.typical() * size_);
+  }
+  const double seconds = alone.timings.samples() >= 2 ? alone.timings.typical() * size_ : guess;
+  return {std::max(alone.timings.expected(size_, hoped), floor), std::max(seconds, floor), alone.timings};
+}
+
+planner::estimate planner::estimate_of(const offer& device, const lane& how) {
+  if (how.how == route::alone) return estimate_alone();
+  bucket::entry& known = known_[how];
+  const record& timings = known.timings;
+  const double typical = timings.typical() * size_;
+  if (how.how == route::gpu) {
+    const auto around = [&](double kernels) {
+      return device.model->around_kernels(kernels, device.traffic, device.link);
+    };
+    if (timings.samples() >= 2) return {around(timings.expected(size_, 0)), around(typical), timings};
+    const double guess = predict(known_[waited_lane(device, size_)], route::gpu, device);
+    const double hoped = hope(*device.model) * guess;
+    return {timings.samples() == 0 ? hoped : around(timings.expected(size_, hoped)), guess, timings};
+  }
+  if (timings.samples() >= 2) return {timings.expected(size_, 0), typical, timings};
+  if (how.how == route::split) return {timings.expected(size_, device.extra), device.extra, timings};
+  double guess = predict(known, device.is_gpu() ? route_of(device) : how.how, device);
+  if (const bucket::entry* kernels = device.is_gpu() ? known_.find({route::gpu, device.place}) : nullptr;
+      kernels != nullptr && kernels->timings.samples() >= 2) {
+    guess = device.model->around_kernels(kernels->timings.typical() * size_, device.traffic, device.link);
+  }
+  double hoped = hope(device.is_gpu() ? *device.model : *asked_.model) * guess;
+  if (how.how == route::together) {
+    // The cores may have been busy when they were tuned.
+    constexpr double least_efficiency = 0.25;
+    const machine_constants ideal = machine_constants::priors(asked_.threads);
+    hoped = std::min(hoped, (ideal.fork + core_ / ideal.speedup) / least_efficiency);
+  }
+  return {timings.expected(size_, hoped), guess, timings};
+}
+
+double planner::cost_of(const offer& device, const lane& how, double seconds) const {
+  const double besides = how.how == route::split ? 0 : device.extra + known_.fetched_back * device.fetch_back;
+  if (asked_.power == nullptr || seconds == 0) return seconds + besides;
+  if (!device.is_gpu()) return seconds * asked_.power->relative(how.how, 1) + besides;
+  const double busy = 1 - device.model->around_kernels(0, device.traffic, device.link) / seconds;
+  return seconds * asked_.power->relative(route_of(device), busy) + besides;
+}
+
+template <class F>
+void planner::for_each_lane(const offer& device, const F& f) const {
+  if (device.place == lane::several) return f(lane{route::split, lane::several});
+  if (device.is_gpu()) {
+    const bool by_clock = device.traffic.staged() || (device.traffic.waits && !device.behind_queue);
+    return f(by_clock ? waited_lane(device, size_) : lane{route::gpu, device.place});
+  }
+  f(lane{route::alone});
+  if (asked_.threads > 1) f(lane{route::together});
+  // Bypassing the cache is a refinement, which waits until the plain way has been timed.
+  constexpr double always_streamed_bytes = 512e6;
+  const bucket::entry* plain = known_.find({asked_.threads > 1 ? route::together : route::alone});
+  if (asked_.may_stream &&
+      (asked_.call.bytes > always_streamed_bytes || (plain != nullptr && plain->timings.best() != 0 &&
+                                                     (plain->timings.samples() >= 2 || known_.calls > 2)))) {
+    f(lane{route::streaming});
+  }
+}
+
+void planner::price(offer& device) {
+  device.hoped = device.cost = never;
+  device.measured = false;
+  for_each_lane(device, [&](const lane& how) {
+    const estimate next = estimate_of(device, how);
+    const double hoped = cost_of(device, how, next.hoped);
+    if (hoped <= device.hoped) {
+      device.hoped = hoped;
+      device.best = how;
     }
-    return found->second;
-  }
+    const bool measured = next.timings.samples() >= 2;
+    const double cost = cost_of(device, how, next.seconds);
+    if (measured == device.measured ? cost < device.cost : measured) {
+      device.cost = cost;
+      device.seconds = next.seconds;
+      device.measured = measured;
+    }
+  });
+}
 
-  std::mutex mutex;
+std::pair<double, bool> planner::time_in_split(const offer& device) {
+  if (device.measured) return {device.seconds, true};
+  record& implied = known_[lane_in_split(device, asked_.size)].timings;
+  const double seen = implied.typical() * size_;
+  // A device that was once too slow to be given anything gets another chance now and then.
+  if (implied.samples() >= 2 && !implied.due(1, 0, false)) return {seen, true};
+  return {implied.samples() == 0 ? device.seconds : std::min(device.seconds, seen), false};
+}
 
- private:
-  std::map<int, bucket> buckets_;
-};
+choice planner::choose(std::span<const offer> offers) {
+  const auto total = [](const offer& each) { return each.hoped + each.start + each.move; };
+  const offer& least = *std::ranges::min_element(offers, {}, total);
+  choice made{&least, least.best};
 
-choice choose(site& where, const demand& given, std::span<offer> offers) {
-  demand asked = given;
-  asked.size = std::max<std::size_t>(asked.size, 1);
-  history& past = history::of(where);
-  const std::scoped_lock lock(past.mutex);
-  bucket& known = past.at(asked.size);
-  known.threads = asked.cores;
-
-  choice made;
-  made.core_time = known.core_time(asked.size);
-  made.core_known = made.core_time != 0;
-  if (!made.core_known) made.core_time = asked.bytes * asked.work / core_bytes_per_second;
-  for (offer& each : offers) {
-    (each.is_gpu ? price_gpu : price_cpu)(each, known, asked, made.core_time);
-    if (made.taken == nullptr || each.steady + each.once < made.taken->steady + made.taken->once)
-      made.taken = &each;
-  }
-  made.how = made.taken->best;
-
-  // A route that lost is run again now and then, twice since the first is cold, in case the machine has
-  // changed.
-  const choice winner = made;
+  // Changing route cools the caches, so a trial runs to its end while it may still win.
+  double settled_cost = never;
   for (const offer& each : offers) {
-    if (each.once != 0) continue;
-    for (const route how : {route::alone, route::together, route::streaming, route::gpu, route::gpu_staged}) {
-      const bool possible = each.is_gpu
-                                ? how == each.best
-                                : how == route::alone || (how == route::together && asked.threads > 1) ||
-                                      (how == route::streaming && asked.may_stream);
-      // Of routes never run, only the team is retried: a bad guess must not shut the CPU out.
-      const bool timed = known[how].samples() != 0;
-      if (!possible || (!timed && (how != route::together || !winner.taken->is_gpu))) continue;
-      const double expected = timed ? known[how].time(asked.size) : made.core_time / asked.threads;
-      const double gap = expected + (how == route::gpu_staged ? 0 : each.each_time) - winner.taken->steady;
-      if (known.retries == 0 && how != winner.how && known[how].due(winner.taken->steady, gap)) {
-        known.retrying = how;
-        known.retries = 2;
-      }
-      if (known.retries != 0 && how == known.retrying) {
-        made.taken = &each;
-        made.how = how;
-      }
-    }
+    if (each.measured) settled_cost = std::min(settled_cost, each.cost + each.start + each.move);
   }
-  known.retries = std::max(known.retries - 1, 0);
-  made.wants_timing = known[made.how].samples() < record::settled || ++known.calls % 64 == 0;
+  for (const offer& each : offers) {
+    if (each.start + each.move != 0) continue;
+    for_each_lane(each, [&](const lane& how) {
+      if (how != known_.latest || how == made.how) return;
+      const estimate so_far = estimate_of(each, how);
+      if (so_far.timings.samples() == 1 && cost_of(each, how, so_far.hoped) < settled_cost &&
+          so_far.hoped < 4 * total(least)) {
+        made = {&each, how};
+      }
+    });
+  }
+  if (known_[made.how].timings.samples() >= record::settled) retry_losers(offers, made);
+  keep_accounts(offers, made);
+  return finish(made);
+}
+
+/// A route that lost is run again now and then, in case the machine has changed or the model was wrong.
+void planner::retry_losers(std::span<const offer> offers, choice& made) {
+  constexpr double hopeless = 4;
+  const choice winner = made;
+  const double winning = winner.taken->hoped;
+  for (const offer& each : offers) {
+    if (each.start != 0) continue;
+    for_each_lane(each, [&](const lane& how) {
+      if (how == winner.how || made.how != winner.how) return;
+      const estimate now = estimate_of(each, how);
+      record& timings = known_[how].timings;
+      const double cost = cost_of(each, how, now.seconds);
+      const bool untried = timings.best() == 0;
+      const double best = untried ? cost : cost * timings.best() / timings.typical();
+      // A bad guess, or a busy spell when it was first timed, must not shut a whole device out.
+      const bool whole_device = how.how != route::alone && &each != winner.taken;
+      const bool owed = untried && each.place == lane::host
+                            ? how.how == route::together
+                            : each.move == 0 && (!untried || cost < hopeless * hopeless * winning);
+      if (best > (each.move == 0 ? hopeless : 1) * winning && !(whole_device && owed)) return;
+      const double cold_start = untried && each.place != lane::host ? record::usual_cold_start : 0;
+      const double gap =
+          (untried ? cost_of(each, how, now.hoped) : cost) - winning + 3 * each.move + cold_start;
+      if (timings.due(winning, gap, best < 0.8 * winning && each.move == 0)) made = {&each, how};
+    });
+  }
+}
+
+void planner::keep_accounts(std::span<const offer> offers, choice& made) {
+  constexpr double least_eagerness = 0.25;
+  constexpr double most_eagerness = 8;
+  double cpu = never;
+  double others = never;
+  for (const offer& each : offers) {
+    double& side = each.place == lane::host ? cpu : others;
+    side = std::min(side, each.cost);
+  }
+  const double gain = cpu == never ? 0 : std::max(cpu - others, 0.0);
+  if (known_.calls >= 2) known_.gpu_gain += gain;
+  made.earlier_gain = std::exchange(known_.earlier_gain, 0);
+  if (made.taken->is_gpu() && made.taken->move != 0 && known_.latest.place == lane::host) {
+    if (known_.move_debt != 0) {
+      known_.eagerness =
+          std::clamp(known_.eagerness * (known_.move_debt > 0 ? 0.25 : 2), least_eagerness, most_eagerness);
+    }
+    known_.move_debt = made.taken->whole_move;
+  }
+  if (made.taken->is_gpu() && known_.move_debt > 0) known_.move_debt -= gain;
+}
+
+choice planner::take(const offer& wanted) { return finish({&wanted, wanted.best}); }
+
+choice planner::finish(choice made) {
+  const offer& taken = *made.taken;
+  const estimate expected = estimate_of(taken, made.how);
+  made.seconds = expected.seconds;
+  made.core_time = core_;
+  made.core_known = core_known_;
+  made.trial = expected.timings.samples() < record::settled;
+  made.shaky = expected.timings.has_stalled();
+  made.eagerness = known_.eagerness;
+  // Reading a GPU's timers can take a round trip, so it is kept to a small part of the time.
+  const double interval = std::clamp(30 * taken.link.round_trip / made.seconds, 2.0, 4096.0);
+  made.wants_timing = ++known_.calls % static_cast<unsigned>(interval) == 0 || made.trial || made.shaky;
+  known_.latest = made.how;
   return made;
 }
 
-void learn(site& where, std::size_t size, route how, double seconds) {
+lane lane_in_split(const offer& device, std::size_t size) {
+  return {route::split, device.place, traffic_class(device.traffic, static_cast<double>(size))};
+}
+
+void learn(site& where, std::size_t size, const lane& how, double seconds) {
+  constexpr double shortest = 1e-9;
   size = std::max<std::size_t>(size, 1);
   history& past = history::of(where);
   const std::scoped_lock lock(past.mutex);
-  past.at(size)[how].add(seconds, size);
+  past.at(size_class(size))[how].timings.add(std::max(seconds, shortest) / static_cast<double>(size));
 }
 
-void allow_shortcut(site& where, std::size_t size, route taken) {
+void allow_shortcut(site& where, const demand& asked, const choice& made, std::span<const offer> offers,
+                    double seconds) {
   // Beyond this, planning is too small a part of a call to matter.
-  constexpr double longest = 60e-6;
-  const std::size_t units = std::max<std::size_t>(size, 1);
-  history& past = history::of(where);
-  const std::scoped_lock lock(past.mutex);
-  const bucket& known = past.at(units);
-  const double time = known[taken].time(units);
-  const record& rival = known[taken == route::alone ? route::together : route::alone];
-  const double rival_guess = taken != route::alone ? 0 : fork_time(known.threads) + time / known.threads;
-  const bool settled = known[taken].samples() >= record::settled && time < longest &&
-                       time <= rival.expected(units, rival_guess);
+  constexpr double longest = 40e-6;
+  const route taken = made.how.how;
+  // While another device is better but for a one-off cost, each call must count towards that.
+  const bool best = std::ranges::none_of(offers, [&](const offer& each) {
+    return &each != made.taken && each.hoped < made.taken->cost && each.cost < 1.2 * made.taken->cost;
+  });
+  // With one thread at hand, a call has not been compared with a team.
+  const bool compared = asked.threads > 1 || made.seconds < asked.model->constants().fork ||
+                        asked.model->constants().speedup <= 1;
+  const bool settled = !made.trial && !(made.shaky && taken != route::alone) && best && compared &&
+                       std::max(seconds, made.seconds) < longest;
 
-  std::size_t limit = where.alone_below.load(std::memory_order_relaxed);
-  if (settled && taken == route::alone) {
-    const double headroom = std::clamp(fork_time(known.threads) / time, 1.0, 8.0);
-    limit = std::max(limit, static_cast<std::size_t>(static_cast<double>(size) * headroom) + 1);
-  } else if (size < limit) {
-    limit = size / 2;
-  }
-  where.alone_below.store(limit, std::memory_order_release);
-  where.together_at.store(settled && taken == route::together ? size : 0, std::memory_order_release);
+  if (!settled || taken != route::alone) disallow_shortcut(where, asked.size);
+  if (settled && taken == route::together) where.together_at.store(asked.size, std::memory_order_release);
+  if (!settled || taken != route::alone) return;
+  const double headroom = std::clamp(asked.model->constants().fork / 2 / made.seconds, 1.0, 8.0);
+  const std::size_t limit = static_cast<std::size_t>(static_cast<double>(asked.size) * headroom) + 1;
+  if (limit > where.alone_below.load(std::memory_order_relaxed))
+    where.alone_below.store(limit, std::memory_order_release);
+}
+
+void disallow_shortcut(site& where, std::size_t size) {
+  if (size < where.alone_below.load(std::memory_order_relaxed))
+    where.alone_below.store(size / 2, std::memory_order_release);
+  if (size == where.together_at.load(std::memory_order_relaxed))
+    where.together_at.store(0, std::memory_order_release);
 }
 
 }  // namespace yoke::detail

@@ -1,64 +1,121 @@
-// The planner: from sizes, costs of moving data and the timings seen so far, where a call should run. It
-// knows no algorithm and no CUDA. All times are in seconds.
+// The planner: from sizes, costs of moving data, the cost model and the timings seen so far, where a call
+// should run. It knows no algorithm and no CUDA. All times are in seconds.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
+#include <mutex>
 #include <span>
+#include <utility>
 
-#include "yoke/detail/job.hpp"
+#include "plan/history.hpp"
+#include "plan/power.hpp"
 
 namespace yoke::detail {
 
-/// The ways to run a call. Each is timed by itself.
-enum class route : std::uint8_t {
-  alone,       ///< On the calling thread.
-  together,    ///< On all threads.
-  streaming,   ///< On all threads, with stores that bypass the cache.
-  gpu,         ///< Its kernels' time, on resident data.
-  gpu_staged,  ///< The whole call's time, with host data.
-};
-
 /// What a call asks for.
 struct demand {
-  std::size_t size = 0;
-  double bytes = 0;  ///< Read and written.
-  double work = 1;   ///< As `shape::work`.
-  int threads = 1;   ///< That this call may use,
-  int cores = 1;     ///< and that others might.
+  workload call;
+  std::size_t size = 1;
+  int threads = 1;  ///< That this call may use.
   bool may_stream = false;
+  bool results_fetched = false;  ///< The vectors that it writes have been read back from a GPU.
+  const cost_model* model = nullptr;
+  const machine_power* power = nullptr;  ///< If set, costs are energies, in seconds of all cores at work.
 };
 
-/// A device that could run it.
+/// A device that could run it, or several together.
 struct offer {
-  int place = 0;
-  bool is_gpu = false;
-  double each_time =
-      0;  ///< What every such call pays besides its kernels: launching, waiting, copying back and forth.
-  bool staged = false;  ///< Host data is part of that.
-  double once = 0;      ///< What only this call would pay: starting the device, moving vectors to it.
+  int place = lane::host;
 
-  // Set by `choose`.
-  route best = route::alone;
-  double steady = 0;  ///< The time of a call once `once` is paid.
+  // For a GPU.
+  const cost_model* model = nullptr;
+  link_speed link{};
+  crossing traffic{};
+  bool behind_queue = false;  ///< Earlier calls are still running, so the caller's clock would mislead.
+  double fetch_back = 0;      ///< Bringing the vectors that it writes to the host.
+
+  double extra = 0;  ///< Each call's copies of memory on other GPUs; for several devices, the whole forecast.
+  double start = 0;  ///< What only this call would pay: starting the device,
+  double move = 0;   ///< and moving vectors to it, less what has been lost by not moving them,
+  double whole_move = 0;  ///< or in full.
+
+  // Set by `price`. They leave out `start` and `move`.
+  lane best{};
+  double hoped = 0;    ///< The cost, giving the benefit of the doubt to a route with few timings.
+  double cost = 0;     ///< The cost as far as is known,
+  double seconds = 0;  ///< and that time.
+  bool measured = false;
+
+  [[nodiscard]] bool is_gpu() const { return place != lane::host && place != lane::several; }
 };
 
 struct choice {
   const offer* taken = nullptr;
-  route how = route::alone;
-  double core_time = 0;       ///< The expected time on one core,
+  lane how{};
+  double seconds = 0;         ///< Expected.
+  double core_time = 0;       ///< Expected on one core,
   bool core_known = false;    ///< from timings rather than a guess.
+  bool trial = false;         ///< The route is run to learn its time.
+  bool shaky = false;         ///< It has lately stalled, so each call should be watched.
   bool wants_timing = false;  ///< Worth timing even where that costs something.
+  double eagerness = 1;       ///< As `bucket::eagerness`.
+  double earlier_gain = 0;    ///< As `bucket::earlier_gain`.
 };
 
-/// Picks among `offers`, of which there is at least one.
-choice choose(site& where, const demand& given, std::span<offer> offers);
+/// The planning of one call. It holds the site's lock, so it must end before the call runs.
+class planner {
+ public:
+  planner(site& where, const demand& asked);
+
+  /// Finds the device's best route.
+  void price(offer& device);
+
+  /// For a priced device in a split: its time alone, and whether that comes from timings.
+  [[nodiscard]] std::pair<double, bool> time_in_split(const offer& device);
+
+  /// Picks among priced offers, of which there is at least one.
+  choice choose(std::span<const offer> offers);
+  /// Takes this one whatever it costs.
+  choice take(const offer& wanted);
+
+ private:
+  struct estimate {
+    double hoped;
+    double seconds;
+    const record& timings;
+  };
+
+  void weigh_evidence();
+  double predict(bucket::entry& known, route how, const offer& device);
+  estimate estimate_of(const offer& device, const lane& how);
+  estimate estimate_alone();
+  [[nodiscard]] double cost_of(const offer& device, const lane& how, double seconds) const;
+  template <class F>
+  void for_each_lane(const offer& device, const F& f) const;
+  void retry_losers(std::span<const offer> offers, choice& made);
+  void keep_accounts(std::span<const offer> offers, choice& made);
+  choice finish(choice made);
+
+  const demand& asked_;
+  double size_;
+  history& past_;
+  std::scoped_lock<std::mutex> lock_;
+  bucket& known_;
+  evidence evidence_;
+  double core_ = 0;
+  bool core_known_ = false;
+};
+
+/// Where to `learn` what a device's share of a split implies.
+lane lane_in_split(const offer& device, std::size_t size);
 
 /// Notes what a call of `size` took.
-void learn(site& where, std::size_t size, route how, double seconds);
+void learn(site& where, std::size_t size, const lane& how, double seconds);
 
-/// Lets calls like this one skip the planner, if they are short and the CPU route `taken` is known to be
-/// best.
-void allow_shortcut(site& where, std::size_t size, route taken);
+/// Lets calls like the one that has just taken `seconds` on the CPU skip the planner, if they are short and
+/// `made` is known to be best; or else stops that.
+void allow_shortcut(site& where, const demand& asked, const choice& made, std::span<const offer> offers,
+                    double seconds);
+void disallow_shortcut(site& where, std::size_t size);
 
 }  // namespace yoke::detail

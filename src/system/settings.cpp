@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <numeric>
 #include <string>
 #include <yoke/error.hpp>
@@ -69,9 +70,50 @@ bool parse_vector(std::string_view value, settings& wanted) {
   return true;
 }
 
-bool parse_check(std::string_view value, settings& wanted) {
-  wanted.check = value == "1" || value == "on" || value == "true" || value == "yes";
-  return wanted.check || value == "0" || value == "off" || value == "false" || value == "no";
+bool is_on(std::string_view value) {
+  return value == "1" || value == "on" || value == "true" || value == "yes";
+}
+bool is_off(std::string_view value) {
+  return value == "0" || value == "off" || value == "false" || value == "no";
+}
+
+template <bool settings::* Flag>
+bool parse_flag(std::string_view value, settings& wanted) {
+  wanted.*Flag = is_on(value);
+  return is_on(value) || is_off(value);
+}
+
+bool parse_watts(std::string_view value, settings& wanted) {
+  constexpr double most_watts = 1e6;
+  std::vector<std::string_view> words = fields(value, ",=:; \t");
+  std::erase(words, "w");
+  for (std::size_t k = 0; k + 1 < words.size(); k += 2) {
+    const auto* const named = std::ranges::find(power_names, words[k], &power_name::name);
+    const std::string_view amount = words[k + 1];
+    const auto watts =
+        parse_number<double>(amount.substr(0, amount.size() - (amount.ends_with('w') ? 1 : 0)));
+    if (named == power_names.end() || wanted.watts.*named->member || !watts || !(*watts < most_watts))
+      return false;
+    wanted.watts.*named->member = watts;
+  }
+  const power_draw& all = wanted.watts;
+  const auto in_order = [](std::optional<double> idle, std::optional<double> busy) {
+    return !busy || (*busy > 0 && idle.value_or(0) <= *busy);
+  };
+  return !words.empty() && words.size() % 2 == 0 && in_order(all.cpu_idle, all.cpu) &&
+         in_order(all.gpu_idle, all.gpu);
+}
+
+/// A file's name, as it is from the present folder, which the program may leave. Empty if it is switched off.
+std::string read_path(const environment& variable, const char* name) {
+  const std::string value(trimmed(variable(name)));
+  const std::string word = lowercase(value);
+  if (value.empty() || is_off(word) || word == "none") return {};
+  if (is_on(word))
+    throw error(std::string(name) + "=\"" + value + "\" is not valid; use a file's name, or none");
+  std::error_code failure;
+  const std::filesystem::path whole = std::filesystem::absolute(value, failure);
+  return failure ? value : whole.string();
 }
 
 std::vector<int> indices(int first, int last) {
@@ -92,7 +134,15 @@ settings read_settings(const environment& variable) {
   read("YOKE_DEVICES", parse_devices, "cpu, gpu, gpu0, gpu1, ..., or a list such as cpu,gpu0");
   read("YOKE_GPU_MEMORY", parse_gpu_memory, "a number of bytes, or a size such as 512M, 1.5G or 2GiB");
   read("YOKE_VECTOR", parse_vector, "baseline, avx2 or avx512");
-  read("YOKE_CHECK", parse_check, "1 or 0");
+  read("YOKE_CHECK", parse_flag<&settings::check>, "1 or 0");
+  read("YOKE_EXPLAIN", parse_flag<&settings::explain>, "1 or 0");
+  read("YOKE_WATTS", parse_watts,
+       "a list such as cpu=150,cpu_idle=40, of cpu, cpu_one, cpu_idle, gpu, gpu_copying and gpu_idle, each "
+       "once "
+       "and with no idle figure above the busy one");
+  wanted.trace = read_path(variable, "YOKE_TRACE");
+  wanted.profile = read_path(variable, "YOKE_PROFILE");
+  wanted.use_profile = !wanted.profile.empty() || trimmed(variable("YOKE_PROFILE")).empty();
   const node_place place = read_node_place(variable);
   wanted.local_rank = place.rank;
   wanted.local_ranks = place.ranks;

@@ -4,7 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <string>
 #include <vector>
+
+#include "plan/power.hpp"
 
 namespace yoke::detail {
 
@@ -13,9 +16,14 @@ struct settings {
   bool every_gpu = true;  ///< any GPU,
   std::vector<int> gpus;  ///< or else these.
   std::size_t gpu_memory = std::numeric_limits<std::size_t>::max();  ///< YOKE_GPU_MEMORY
-  int widest_vector = 2;  ///< YOKE_VECTOR: 0 baseline, 1 avx2, 2 avx512.
-  bool check = false;     ///< YOKE_CHECK
-  int local_rank = 0;     ///< This process's place among the ranks that mpirun or srun put on this node.
+  int widest_vector = 2;    ///< YOKE_VECTOR: 0 baseline, 1 avx2, 2 avx512.
+  bool check = false;       ///< YOKE_CHECK
+  bool explain = false;     ///< YOKE_EXPLAIN
+  std::string trace;        ///< YOKE_TRACE
+  bool use_profile = true;  ///< YOKE_PROFILE,
+  std::string profile;      ///< where it names a file.
+  power_draw watts;         ///< YOKE_WATTS
+  int local_rank = 0;       ///< This process's place among the ranks that mpirun or srun put on this node.
   int local_ranks = 1;
 };
 

@@ -27,4 +27,15 @@ std::vector<std::string_view> fields(std::string_view text, std::string_view sep
   return result;
 }
 
+std::uint64_t stable_hash(std::string_view text) {
+  std::uint64_t hash = 0xCBF29CE484222325;
+  for (const char next : text) hash = (hash ^ static_cast<unsigned char>(next)) * 0x100000001B3;
+  return hash;
+}
+
+std::string hexadecimal(std::uint64_t value) {
+  char digits[16];
+  return {+digits, std::to_chars(std::begin(digits), std::end(digits), value, 16).ptr};
+}
+
 }  // namespace yoke::detail

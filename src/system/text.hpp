@@ -2,6 +2,7 @@
 #pragma once
 
 #include <charconv>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +18,11 @@ std::string lowercase(std::string_view text);
 
 /// The non-empty parts of `text` between any of `separators`.
 std::vector<std::string_view> fields(std::string_view text, std::string_view separators);
+
+/// FNV-1a, which unlike std::hash is the same in every release.
+std::uint64_t stable_hash(std::string_view text);
+
+std::string hexadecimal(std::uint64_t value);
 
 /// The number that `text` spells in decimal, with no sign and nothing else but blanks around it.
 template <class T>

@@ -1,0 +1,182 @@
+#include "execute/planned.hpp"
+
+#include <atomic>
+#include <cstdio>
+
+#include "execute/offers.hpp"
+#include "execute/reasons.hpp"
+#include "execute/run.hpp"
+#include "execute/trial.hpp"
+#include "gpu.hpp"
+#include "system/settings.hpp"
+
+namespace yoke::detail {
+namespace {
+
+thread_local site* latest = nullptr;
+
+void tell(account* told, route how, int place, const outcome& done) {
+  if (told == nullptr) return;
+  told->how = how;
+  told->moving = done.moving;
+  told->uploaded = done.uploaded;
+  told->downloaded = done.downloaded;
+  if (how == route::split) return;
+  const double seconds = place == host_place ? done.seconds : done.seconds - done.moving;
+  told->parts = {{place_name(place), 1, done.moving, seconds}};
+}
+
+outcome run_told_on_gpu(const job& work, int place, bool timed, account* told) {
+  const bool queued = !waits_for_gpu(work);
+  timed |= told != nullptr && queued;
+  if (timed && opened_gpu(place) != nullptr) collect_timings(place);
+  outcome done = run_on_gpu(work, place, timed);
+  note_queued(place, queued && !done.streamed);
+  if (told == nullptr) return done;
+  // Host arrays that go whole are part of each call's cost.
+  const bool staged = done.streamed || crossing_of(work, place).staged();
+  tell(told, staged ? route::gpu_staged : route::gpu, place, done);
+  told->queued = queued && !done.streamed;
+  if (staged) told->moving = 0;
+  return done;
+}
+
+class planned_call {
+ public:
+  planned_call(const job& work, account* told)
+      : work_(work), told_(told), asked_(demand_of(work)), known_(find_machine()), from_(work, known_) {
+    asked_.model = &known_.cpu();
+    if (work.where.where == policy::kind::least_energy) weigh_by_energy();
+  }
+
+  std::size_t run() {
+    std::string refusals;
+    for (;;) {
+      plan_ = from_.choose(asked_);
+      const offer& taken = *plan_.taken;
+      // The real GPUs take the place of the unknown one, and the choice is made again.
+      if (taken.place == offers::unknown_gpu || (taken.place == lane::several && lacks_census())) {
+        from_.drop(from_.all().front());
+        continue;
+      }
+      from_.settle(plan_);
+      try {
+        const outcome done = taken.is_gpu() ? on_gpu() : taken.place == host_place ? on_cpu() : on_several();
+        note_time_spent(std::max(done.seconds, taken.is_gpu() ? plan_.seconds : 0));
+        if (told_ != nullptr) explain(refusals);
+        return done.appended;
+      } catch (const gpu_refusal& refusal) {
+        if (!taken.is_gpu()) throw;
+        // Counted as a slow run, so that a full GPU is not asked at every call.
+        learn(*work_.timings, asked_.size, plan_.how, 2 * plan_.core_time + plan_.seconds + cold_start);
+        refusals += place_name(taken.place) + ": " + refusal.what() + "; ";
+        from_.drop(taken);
+      }
+    }
+  }
+
+ private:
+  static constexpr double cold_start = 10e-3;
+
+  const machine& find_machine() const {
+    constexpr double quickest_rate = 20e9;
+    const bool must_know = work_.where.where == policy::kind::least_energy;
+    return machine_for(*work_.timings, must_know ? 1 : asked_.call.bytes * asked_.call.work / quickest_rate);
+  }
+
+  bool lacks_census() { return from_.all().front().place == offers::unknown_gpu; }
+
+  void weigh_by_energy() {
+    // There may be no GPU at all.
+    if (known_.power().knows_cpu() && !known_.power().knows_gpu() && lacks_census()) {
+      asked_.power = &known_.power();
+      return;
+    }
+    const char* const missing = why_by_time(known_.power(), from_.all());
+    if (missing == nullptr) asked_.power = &known_.power();
+    static std::atomic<bool> said{false};
+    if (missing != nullptr && !said.exchange(true))
+      std::fprintf(stderr, "yoke::least_energy can only choose by time: %s\n", missing);
+  }
+
+  [[nodiscard]] team_options options() const {
+    return team_for(plan_.how.how, asked_.size, asked_.threads, plan_.core_known ? plan_.core_time : 0);
+  }
+
+  outcome on_cpu() {
+    team workers(options());
+    const bool probe = workers.probe;
+    const outcome done = run_on_cpu(work_, workers);
+    const route how = probe && workers.shared_work() ? route::together : plan_.how.how;
+    learn(*work_.timings, asked_.size, {how}, done.seconds);
+    const settings& wanted = current_settings();
+    if (wanted.use_cpu && !wanted.check && !every_call_shows())
+      allow_shortcut(*work_.timings, asked_, plan_, from_.all(), done.seconds);
+    tell(told_, how, host_place, done);
+    return done;
+  }
+
+  outcome on_gpu() {
+    const offer& taken = *plan_.taken;
+    const bool by_clock = plan_.how.how == route::gpu_staged;
+    const outcome done = run_told_on_gpu(work_, taken.place, plan_.wants_timing && !by_clock, told_);
+    // `moving` has both vectors, which move once, and host arrays that go whole each time.
+    const double vectors = taken.traffic.in_turn == 0 ? done.moving : std::min(done.moving, taken.whole_move);
+    if (by_clock || done.streamed)
+      learn(*work_.timings, asked_.size, plan_.how, done.seconds - (done.streamed ? 0 : vectors));
+    disallow_shortcut(*work_.timings, asked_.size);
+    return done;
+  }
+
+  outcome on_several() {
+    const std::span<share> shares = from_.shares();
+    const outcome done = run_split(work_, shares, options());
+    learn(*work_.timings, asked_.size, plan_.how, done.seconds);
+    tell(told_, route::split, lane::several, done);
+    for (std::size_t k = 0; k < shares.size(); ++k) {
+      const share& each = shares[k];
+      if (each.implied_alone > 0)
+        learn(*work_.timings, asked_.size, lane_in_split(from_.all()[k], asked_.size), each.implied_alone);
+      if (told_ == nullptr || each.indices == 0) continue;
+      told_->parts.push_back({place_name(each.place),
+                              static_cast<double>(each.indices) / static_cast<double>(work_.size.n),
+                              each.began, each.seconds});
+    }
+    return done;
+  }
+
+  void explain(const std::string& refusals) {
+    told_->predicted = plan_.seconds;
+    told_->why = refusals + why_passed_over(work_, asked_, plan_, from_.all());
+    if (told_->why.ends_with("; ")) told_->why.resize(told_->why.size() - 2);
+  }
+
+  const job& work_;
+  account* told_;
+  demand asked_;
+  const machine& known_;
+  offers from_;
+  choice plan_;
+};
+
+}  // namespace
+
+std::size_t run_planned(const job& work, account* told) {
+  latest = work.timings;
+  return planned_call(work, told).run();
+}
+
+std::size_t run_unplanned(const job& work, int place, account* told) {
+  return run_told_on_gpu(work, place, false, told).appended;
+}
+
+void collect_timings(int place) {
+  for (const gpu_timing& timing : opened_gpu(place)->take_timings()) {
+    learn(*timing.where, timing.size, {route::gpu, place}, timing.seconds);
+    report_kernels(timing.where, timing.seconds);
+  }
+}
+
+site* latest_site() { return latest; }
+
+}  // namespace yoke::detail

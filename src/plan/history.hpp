@@ -1,0 +1,81 @@
+// What each call site has learned from its own timings.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "plan/model.hpp"
+#include "plan/record.hpp"
+#include "yoke/detail/job.hpp"
+
+namespace yoke::detail {
+
+/// Whose timings a record holds.
+struct lane {
+  static constexpr int host = -1;
+  static constexpr int several = -3;
+
+  /// For `gpu`, the kernels' time; for `gpu_staged`, that of a whole call that waits, even on resident data.
+  /// For `split` in one place, what that device's share implies that it would take alone.
+  route how = route::alone;
+  int place = host;
+  int traffic = 0;  ///< Tells apart the ways in which a site's data may be spread.
+
+  bool operator==(const lane&) const = default;
+};
+
+/// What is known of a site's calls within a factor of about 1.5 in size.
+struct bucket {
+  struct entry {
+    lane of;
+    record timings{};
+    /// The model's latest answer for each unit of size, and what that rested on.
+    double predicted = 0;
+    double predicted_from = 0;
+    double predicted_link = 0;
+    const cost_model* predicted_by = nullptr;
+  };
+
+  /// Adds it if need be. That moves no other entry.
+  entry& operator[](const lane& wanted);
+  [[nodiscard]] const entry* find(const lane& wanted) const;
+
+  std::vector<std::unique_ptr<entry>> entries;
+  unsigned calls = 0;
+  lane latest;
+
+  double core_rate = 0;     ///< One core's time for each unit, as last reckoned from timings; or 0.
+  double trivial_rate = 0;  ///< The same from the model, for want of timings.
+  const cost_model* trivial_by = nullptr;
+
+  double fetched_back = 0;  ///< The part of recent GPU calls whose results were then read on the host.
+  /// How many times over the savings so far count against a move of vectors. It falls if moves do not last.
+  double eagerness = 4;
+  double move_debt = 0;  ///< What the latest move to a GPU has yet to earn back.
+
+  double gpu_gain = 0;      ///< What a GPU has saved in this run, or would have.
+  double earlier_gain = 0;  ///< The same in the run before, until the first call takes it.
+};
+
+/// The key of a size's bucket.
+int size_class(std::size_t size);
+
+class history {
+ public:
+  /// Never destroyed, since calls may come from the destructors of globals.
+  static history& of(site& where);
+
+  /// Needs the lock. A new bucket takes the cost of the function from the nearest one.
+  bucket& at(int key);
+
+  std::mutex mutex;
+  std::map<int, bucket> buckets;
+  std::atomic<bool> recalled{false};  ///< Whether the profile has been asked about it.
+};
+
+}  // namespace yoke::detail
