@@ -1,0 +1,35 @@
+// yoke tune
+#include "tune/tune.hpp"
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+#include <memory>
+
+#include "command.hpp"
+
+namespace yoke::cli {
+namespace {
+
+action declare(CLI::App& arguments) {
+  const auto asked = std::make_shared<tune::request>();
+  CLI::Option* quick =
+      arguments.add_flag("--quick", asked->quick, "Time fewer kernels and sizes, within 5 s");
+  CLI::Option* seconds = arguments.add_option_function<double>(
+      "--seconds", [asked](double most) { asked->seconds = most; },
+      "Stop at smaller sizes if need be, to take about this long (45)");
+  seconds->check(CLI::Range(0.1, 3600.0));
+  arguments.add_flag("--show", asked->show, "Report the stored profile, and measure nothing")
+      ->excludes(quick, seconds);
+  arguments.add_flag("--json", asked->json, "Print JSON, in seconds, bytes and watts");
+  arguments.add_option("--html", asked->page, "Also draw it all as one page")->type_name("FILE");
+  return [asked] {
+    std::cout << tune::run(*asked);
+    return 0;
+  };
+}
+
+const listed entry({"tune", "Measure this machine, so that calls go to the right device from the start",
+                    declare});
+
+}  // namespace
+}  // namespace yoke::cli

@@ -1,0 +1,127 @@
+// Starting CUDA and moving vectors, with a GPU of this file's own, which takes the place of the library's.
+// Its start ends only when the test says so, and its kernels take no time. The CPU's kernel sleeps.
+#include <gtest/gtest.h>
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+#include <thread>
+
+#include "gpu.hpp"
+#include "memory/buffer.hpp"
+#include "yoke/cpu/primitives.hpp"
+
+namespace yoke::detail {
+namespace {
+
+std::atomic<bool> starting{false};
+std::atomic<bool> may_start{false};
+std::atomic<bool> started{false};
+const std::thread::id main_thread = std::this_thread::get_id();
+
+struct instant_gpu final : gpu_device {
+  void* allocate(std::size_t bytes) override { return allocate_host(bytes); }
+  void release(void* memory, std::size_t /*bytes*/) noexcept override { std::free(memory); }
+  std::size_t room() override { return ~std::size_t{0}; }
+  void* allocate_managed(std::size_t /*bytes*/) override { return nullptr; }
+  void release_managed(void* /*memory*/) noexcept override {}
+  void prefetch(const void* /*memory*/, std::size_t /*bytes*/, bool /*to_host*/) override {}
+  void fill(void* /*to*/, std::size_t /*bytes*/, std::span<const std::byte> /*element*/) override {}
+  void copy(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) override {}
+  void upload(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) override { ++uploads; }
+  void download(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) override {}
+  void lend(stream_handle /*stream*/) override {}
+  void reclaim(stream_handle /*stream*/) noexcept override {}
+  std::size_t run(const gpu_call& call) override {
+    ++calls;
+    if (call.timed) timings.push_back({call.work.timings, call.work.size.n, 5e-6});
+    return 0;
+  }
+  std::vector<gpu_timing> take_timings() override { return std::exchange(timings, {}); }
+  void wait() override {}
+  void trim() override {}
+  // So slow that no one call pays for the upload.
+  [[nodiscard]] double upload_rate() const override { return 4e6; }
+  [[nodiscard]] double download_rate() const override { return 4e6; }
+  [[nodiscard]] double round_trip() const override { return 1e-3; }
+
+  int calls = 0;
+  int uploads = 0;
+  std::vector<gpu_timing> timings;
+};
+
+instant_gpu& the_gpu() {
+  static auto* const only = new instant_gpu;
+  return *only;
+}
+
+class loop {
+ public:
+  static constexpr std::size_t size = 1'000'000;
+
+  loop() {
+    data_->resize(size * sizeof(int), nullptr, sizeof(int));
+    data_->reserve(host_place);
+    data_->wrote(host_place, {0, size * sizeof(int)});
+  }
+
+  /// Makes calls until `done`, and says whether that came about.
+  template <class Done>
+  bool until(const Done& done, int most_calls) {
+    for (int call = 0; call < most_calls && !done(); ++call) {
+      std::array operands{
+          operand{{data_.get()}, &element_type_of<int>, {.mode = access::update, .extent = size}}};
+      job work{};
+      work.from = {"for_each", __FILE__, __LINE__};
+      work.size = {size, 0};
+      work.timings = &timings_;
+      work.operands = operands;
+      work.on_cpu = [](const void*, void* const*, team&) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(5));
+        return std::size_t{0};
+      };
+      work.on_gpu = [](const void*, void* const*, piece&) {};
+      execute(work);
+    }
+    return done();
+  }
+
+ private:
+  std::shared_ptr<buffer> data_ = std::make_shared<buffer>();
+  site timings_;
+};
+
+TEST(a_loop, starts_the_gpu_in_the_background_and_moves_its_vector_once) {
+  loop calls;
+  const auto on_gpu = [] { return the_gpu().calls != 0; };
+  ASSERT_FALSE(calls.until([] { return starting.load(); }, 2));
+  ASSERT_TRUE(calls.until([] { return starting.load(); }, 2000));
+  EXPECT_FALSE(calls.until(on_gpu, 10));
+  may_start = true;
+  ASSERT_TRUE(calls.until(on_gpu, 2000));
+  EXPECT_TRUE(calls.until([] { return the_gpu().calls == 101; }, 100));
+  EXPECT_EQ(the_gpu().uploads, 1);
+}
+
+}  // namespace
+
+gpu_device& open_gpu(int /*index*/) {
+  if (!started) {
+    EXPECT_NE(std::this_thread::get_id(), main_thread);
+    starting = true;
+    while (!may_start && std::this_thread::get_id() != main_thread)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    started = true;
+  }
+  return the_gpu();
+}
+
+gpu_device* opened_gpu(int /*index*/) { return started ? &the_gpu() : nullptr; }
+bool gpus_counted() { return starting; }
+int gpu_count() { return 1; }
+bool gpu_usable(int index) { return index == 0; }
+device_info describe_gpu(int /*index*/) { return {}; }
+
+}  // namespace yoke::detail
