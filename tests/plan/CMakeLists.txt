@@ -1,4 +1,6 @@
 # Tests of the planner, the profile, the reports and `yoke tune`.
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_SOURCE_DIR}/no_profile.cmake)
+
 add_executable(yoke_plan_program program.cpp)
 target_link_libraries(yoke_plan_program PRIVATE yoke::yoke)
 # Optimising these would only slow the build.

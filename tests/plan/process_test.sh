@@ -3,6 +3,7 @@
 # shellcheck source=tests/system/expect.sh
 source "$(dirname "$0")/../system/expect.sh"
 program=$1
+expect 0 '^none$' printenv YOKE_PROFILE
 export HOME=$PWD/home YOKE_DEVICES=cpu
 unset XDG_CACHE_HOME YOKE_PROFILE YOKE_WATTS
 mkdir home
