@@ -6,9 +6,12 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 builds=$(realpath -m "${YOKE_BUILD_ROOT:-$root}")
 
 # What the scripts install. NAME:COMMAND counts as present if COMMAND is, wherever it came from.
-library_packages=(g++:g++ cmake:cmake ninja-build:ninja git:git ca-certificates libhwy-dev)
-test_packages=(libcli11-dev libfmt-dev nlohmann-json3-dev libgtest-dev libgmock-dev)
-benchmark_packages=(libtbb-dev libbenchmark-dev)
+library_packages=(g++:g++ cmake:cmake ninja-build:ninja git:git ca-certificates libhwy-dev
+  nlohmann-json3-dev)
+program_packages=(libcli11-dev libfmt-dev libtomlplusplus-dev libpcre2-dev re2c:re2c libssl-dev python3:python3
+  libyaml-cpp-dev libpng-dev libopenmpi-dev openmpi-bin)
+test_packages=("${program_packages[@]}" libgtest-dev libgmock-dev iproute2)
+benchmark_packages=(libtbb-dev libbenchmark-dev libdlib-dev)
 
 # As many jobs as cores, but no more than one for every 2 GiB of memory, which nvcc can need.
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(awk -v cores="$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc)" \
@@ -52,6 +55,25 @@ install_missing() {
   # One unreachable source fails the update, though the others may have all that is needed.
   quietly "${apt[@]}" update || true
   quietly "${apt[@]}" install -y --no-install-recommends "${missing[@]}" || fail "could not install; $by_hand"
+}
+
+# pip_install FOLDER PACKAGE...: into a Python environment of its own.
+pip_install() {
+  say "installing ${*:2} in $1"
+  python3 -c 'import ensurepip' 2>/dev/null || install_missing python3-venv
+  quietly python3 -m venv "$1" || fail "could not make $1"
+  quietly "$1/bin/pip" install "${@:2}" || fail "could not install ${*:2}"
+}
+
+# provide_nvml_header BUILD: some toolkits lack nvml.h, which remote NVML needs. NVIDIA ships it through pip too.
+provide_nvml_header() {
+  local nvcc
+  nvcc=$(command -v nvcc || command -v /usr/local/cuda/bin/nvcc) || return 0
+  [[ -z ${YOKE_NVML_INCLUDE-} && ! -f $(dirname "$(realpath "$nvcc")")/../include/nvml.h ]] || return 0
+  compgen -G "$1/nvml/lib/*/site-packages/nvidia/*/include/nvml.h" >/dev/null ||
+    pip_install "$1/nvml" nvidia-nvml-dev==13.0.87
+  YOKE_NVML_INCLUDE=$(dirname "$(find "$1/nvml/lib" -name nvml.h)")
+  export YOKE_NVML_INCLUDE
 }
 
 # configure SOURCE BUILD [CMAKE_ARGS...]: does nothing if the last time had the same arguments and nvcc.

@@ -24,7 +24,7 @@ struct queueing {
 inline queueing queued_in(CUstream stream) { return {stream, false}; }
 
 void copy(const copy_order& order, queueing when);
-void set(const box_end& to, const box_size& size, unsigned value, unsigned element, queueing when);
+void set(const box_end& end, const box_size& size, unsigned value, unsigned element, queueing when);
 
 /// With addresses at which a graph in this context finds the memory as it is at each launch.
 box_copy for_graph(const copy_order& order, context& user);

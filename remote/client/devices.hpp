@@ -14,8 +14,8 @@ struct device {
   device_facts facts;
 };
 
-/// Those of all servers in order, or as CUDA_VISIBLE_DEVICES picks them. A runtime call starts CUDA, and throws
-/// if there are none.
+/// Those of all servers in order, or as CUDA_VISIBLE_DEVICES picks them. A runtime call starts CUDA, and
+/// throws if there are none.
 std::deque<device>& devices();
 
 device& device_at(int number);

@@ -24,7 +24,8 @@ struct answers : std::unordered_map<std::string, std::string> {
   void keep(std::string key, std::string reply) {
     constexpr std::size_t most_bytes = std::size_t{16} << 20;
     constexpr std::size_t overhead = 100;
-    if ((bytes += key.size() + reply.size() + overhead) > most_bytes) forget();
+    bytes += key.size() + reply.size() + overhead;
+    if (bytes > most_bytes) forget();
     emplace(std::move(key), std::move(reply));
   }
   void forget() {
@@ -57,6 +58,9 @@ class outgoing_call {
     const bool known = remembers && recall();
     if (known && called_.how == treatment::cached) return decode(true);
     if (called_.from != library::nvml && !called_.always) check(server_->calls.failure());
+    // Textures, tensor maps and waits for a value can name pinned memory too.
+    if (called_.from != library::worker)
+      server_->pinned.look_for_pointers(std::as_bytes(std::span(bytes_)), 8);
     if (called_.work || called_.sync) server_->pinned.push();
 
     call_.head.function = function_;

@@ -102,7 +102,8 @@ void heap::give(address_range block, const std::shared_ptr<stream>& after) {
 void heap::make_free(address_range blocks) {
   free_.give(blocks);
   chunk& in = range_at(chunks_, blocks.start)->second;
-  if ((in.used -= blocks.size) == 0) spare_ += in.size;
+  in.used -= blocks.size;
+  if (in.used == 0) spare_ += in.size;
 }
 
 void heap::collect_finished() {

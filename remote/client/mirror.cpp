@@ -25,8 +25,8 @@ std::vector<std::byte> read_if_mapped(std::byte* memory, std::size_t size) {
 }  // namespace
 
 void mirror::add(std::uint64_t address, std::byte* memory, std::size_t size, sharing how) {
-  region made{size, memory, how == sharing::borrowed, std::nullopt};
-  if (how != sharing::plain) made.agreed.emplace(address, size);
+  region made{size, memory, how == sharing::borrowed, nullptr};
+  if (how != sharing::plain) made.agreed = std::make_unique<twin>(address, size);
   if (how == sharing::borrowed) {
     const std::lock_guard in_order(side_);
     send_aside(aside::kind::expose, address, size);
@@ -117,7 +117,8 @@ bool mirror::share_next() {
   if (to_share_.empty()) return false;
   const std::uint64_t start = *to_share_.begin();
   region& shared = regions_.at(start);
-  const std::span<std::byte> agreed = shared.agreed.emplace(start, shared.size).bytes();
+  shared.agreed = std::make_unique<twin>(start, shared.size);
+  const std::span<std::byte> agreed = shared.agreed->bytes();
   to_share_.erase(start);
   std::vector<patch> found;
   for (std::size_t offset = 0; offset < shared.size; offset += patch_piece) {

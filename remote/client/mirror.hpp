@@ -65,7 +65,7 @@ class mirror : public connection::listener {
     std::uint64_t size;
     std::byte* memory;
     bool borrowed;
-    std::optional<twin> agreed;
+    std::unique_ptr<twin> agreed;  ///< Null while it is plain.
   };
 
   [[nodiscard]] std::vector<address_range> not_expected(address_range within) const;

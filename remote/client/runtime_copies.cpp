@@ -84,16 +84,18 @@ copy_order order_of(const cudaMemcpy3DParms* given) {
 
 copy_order to_symbol(const void* symbol, const void* from, std::size_t size, std::size_t offset,
                      cudaMemcpyKind kind) {
-  const copy_order order = order_of({in_symbol(symbol, offset, size), linear(from), {size}}, kind);
+  copy_order order = order_of({in_symbol(symbol, offset, size), linear(from), {size}}, kind);
   require(order.to_side != side::host, cudaErrorInvalidMemcpyDirection);
-  return {order, side::device, order.from_side};
+  order.to_side = side::device;
+  return order;
 }
 
 copy_order from_symbol(void* to, const void* symbol, std::size_t size, std::size_t offset,
                        cudaMemcpyKind kind) {
-  const copy_order order = order_of({linear(to), in_symbol(symbol, offset, size), {size}}, kind);
+  copy_order order = order_of({linear(to), in_symbol(symbol, offset, size), {size}}, kind);
   require(order.from_side != side::host, cudaErrorInvalidMemcpyDirection);
-  return {order, order.to_side, side::device};
+  order.from_side = side::device;
+  return order;
 }
 
 void api::cudaMemcpy(void* to, const void* from, size_t size, cudaMemcpyKind kind) {

@@ -2,7 +2,7 @@
 
 # As PTX for any GPU, which the driver compiles when a client first uses managed memory.
 add_custom_command(OUTPUT patch_kernel.ptx
-  COMMAND ${CMAKE_CUDA_COMPILER} -std=c++17 -ptx -arch=compute_75 -I${PROJECT_SOURCE_DIR}/remote
+  COMMAND ${CMAKE_CUDA_COMPILER} -std=c++17 -ptx -arch=compute_75
     "$<$<BOOL:${CMAKE_CUDA_HOST_COMPILER}>:-ccbin=${CMAKE_CUDA_HOST_COMPILER}>"
     ${CMAKE_CURRENT_SOURCE_DIR}/patch_kernel.cu -o patch_kernel.ptx
   DEPENDS patch_kernel.cu ../api/patch.hpp COMMAND_EXPAND_LISTS VERBATIM)

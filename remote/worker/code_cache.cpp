@@ -31,7 +31,8 @@ void drop_oldest(const fs::path& folder, std::uintmax_t most_bytes) {
   std::uintmax_t total = 0;
   for (const auto& [used, file] : newest_first) {
     const std::uintmax_t size = file.file_size(ignored);
-    if (!ignored && (total += size) > most_bytes) fs::remove(file, ignored);
+    total += ignored ? 0 : size;
+    if (total > most_bytes) fs::remove(file, ignored);
   }
 }
 

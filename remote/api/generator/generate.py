@@ -25,7 +25,9 @@ def manual(calls: list[Call]) -> str:
     text = PREFACE
     for section in dict.fromkeys(call.section for call in listed):
         cells = [
-            ", ".join(f"`{c.name}`" for c in listed if c.section == section and (c.library == "runtime") == side)
+            ", ".join(
+                f"`{c.name}`" for c in listed if c.section == section and (c.library == "runtime") == side
+            )
             for side in (True, False)
         ]
         text += f"| {section} | {' | '.join(cells)} |\n"

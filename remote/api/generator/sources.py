@@ -28,7 +28,7 @@ def calls_header(calls: list[Call]) -> str:
     def declare(call: Call) -> str:
         return f"{result(call)} {call.name}({parameters(call.function, named=False)});  // NOLINT"
 
-    body = ['#pragma GCC visibility push(default)\nnamespace api {']
+    body = ["#pragma GCC visibility push(default)\nnamespace api {"]
     body += [declare(call) for call in calls if call.library != "worker"]
     body += ["}\n#pragma GCC visibility pop\nnamespace server {"]
     body += [declare(call) for call in calls if call.is_sent]
@@ -38,17 +38,26 @@ def calls_header(calls: list[Call]) -> str:
 def signatures(calls: list[Call]) -> str:
     body, rows = [], []
     for number, call in enumerate(calls):
-        described = [f"{{role::{p.role}, handle_kind::{p.kind}, {p.size}, {p.count}}}" for p in call.parameters]
+        described = [
+            f"{{role::{p.role}, handle_kind::{p.kind}, {p.size}, {p.count}}}" for p in call.parameters
+        ]
         if described:
             body.append(f"constexpr parameter parameters_{number}[] = {{{', '.join(described)}}};")
             body.append(f"static_assert(std::size(parameters_{number}) <= most_parameters);")
         flags = ", ".join(str(flag in call.flags).lower() for flag in FLAGS)
         listed = f"parameters_{number}" if described else "{}"
-        rows.append(f'{{"{call.name}", library::{call.library}, treatment::{call.treatment}, {flags}, {listed}}},')
+        rows.append(
+            f'{{"{call.name}", library::{call.library}, treatment::{call.treatment}, {flags}, {listed}}},'
+        )
     # NVML's calls come last and are left out, so that an end built without them still matches.
     shared = repr([(c.function.name, c.parameters) for c in calls if c.library != "nvml"])
     digest = hashlib.sha256(shared.encode()).hexdigest()[:16]
-    body += ["constexpr signature all[] = {", *rows, "};", "const std::span<const signature> signatures = all;"]
+    body += [
+        "constexpr signature all[] = {",
+        *rows,
+        "};",
+        "const std::span<const signature> signatures = all;",
+    ]
     body.append(f"const std::uint64_t table_hash = 0x{digest} + CUDA_VERSION / 1000;")
     return source(["api/declarations.hpp", "api/signature.hpp"], body)
 
@@ -72,7 +81,9 @@ def client_stubs(calls: list[Call], headers: Headers) -> str:
         head = f"{call.name}({parameters(function)})"
         if call.is_sent:
             listed = arguments(function, "&") or "nullptr"
-            body.append(f"void server::{head} {{ const void* all[] = {{{listed}}}; forward({number}, all); }}")
+            body.append(
+                f"void server::{head} {{ const void* all[] = {{{listed}}}; forward({number}, all); }}"
+            )
         if call.alias:
             body.append(f"void api::{head} {{ {alias_body(call, targets)} }}")
         elif call.refusal:
@@ -82,7 +93,9 @@ def client_stubs(calls: list[Call], headers: Headers) -> str:
     body.append("const char* status_name(library from, int status) {")
     for library, tag in (("driver", "cudaError_enum"), ("runtime", "cudaError"), ("nvml", "nvmlReturn_enum")):
         body.append(f"if (from == library::{library}) switch (status) {{")
-        body += [f'case {value}: return "{name}";' for value, name in sorted(headers.enumerators(tag).items())]
+        body += [
+            f'case {value}: return "{name}";' for value, name in sorted(headers.enumerators(tag).items())
+        ]
         body.append("default: break; }")
     body.append("return nullptr; }")
     return source(["client/forward.hpp", "client/convert.hpp", "client/entry.hpp"], body)
@@ -104,7 +117,12 @@ def thunks(calls: list[Call]) -> str:
         body.append(f"const int status = YOKE_REAL({call.name})({', '.join(values)});")
         body += [f"hand_out({value});" for role, value in held if role != "in"]
         body.append("return status; }")
-    body += ["constexpr thunk all_thunks[] = {", *names, "};", "const std::span<const thunk> thunks = all_thunks;"]
+    body += [
+        "constexpr thunk all_thunks[] = {",
+        *names,
+        "};",
+        "const std::span<const thunk> thunks = all_thunks;",
+    ]
     return source(["worker/cuda.hpp", "worker/structures.hpp"], body)
 
 

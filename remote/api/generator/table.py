@@ -28,7 +28,12 @@ HANDLES = {
     }.items()
     for name in names.split()
 }
-ROLES_OF_TYPES = {"CUdevice": "device", "CUdeviceptr": "address", "sent_bytes": "sent", "fetched_bytes": "fetched"}
+ROLES_OF_TYPES = {
+    "CUdevice": "device",
+    "CUdeviceptr": "address",
+    "sent_bytes": "sent",
+    "fetched_bytes": "fetched",
+}
 
 
 class TableError(Exception):
