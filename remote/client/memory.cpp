@@ -194,6 +194,7 @@ void api::cudaMalloc3D(cudaPitchedPtr* made, cudaExtent extent) {
 
 void api::cuMemAllocManaged(CUdeviceptr* address, std::size_t size, unsigned flags) {
   context& owner = current_context();
+  owner.id();
   require(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST);
   result(address) = 0;
   if (size == 0) return require(entered_runtime());

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "client/convert.hpp"
 #include "client/forward.hpp"
 #include "client/statistics.hpp"
 #include "client/streams.hpp"
@@ -14,19 +15,26 @@ namespace yoke::remote {
 namespace {
 
 /// Empty if the memory is no longer there.
-std::vector<std::byte> read_if_mapped(std::byte* memory, std::size_t size) {
+std::vector<std::byte> read_if_mapped(std::span<const std::byte> memory) {
+  const std::size_t size = memory.size();
   std::vector<std::byte> copy(size);
   const iovec to{copy.data(), size};
-  const iovec from{memory, size};
+  const iovec from{const_cast<std::byte*>(memory.data()), size};
   if (process_vm_readv(getpid(), &to, 1, &from, 1, 0) != static_cast<ssize_t>(size)) copy.clear();
   return copy;
 }
 
 }  // namespace
 
+void mirror::region::share(std::uint64_t address) {
+  agreed = std::make_unique<twin>(address, size);
+  // The program's own memory may be a file's, which other processes write to.
+  if (address == number_of(memory)) watch = std::make_unique<write_watch>(address_range{address, size});
+}
+
 void mirror::add(std::uint64_t address, std::byte* memory, std::size_t size, sharing how) {
-  region made{size, memory, how == sharing::borrowed, nullptr};
-  if (how != sharing::plain) made.agreed = std::make_unique<twin>(address, size);
+  region made{size, memory, how == sharing::borrowed, nullptr, nullptr};
+  if (how != sharing::plain) made.share(address);
   if (how == sharing::borrowed) {
     const std::lock_guard in_order(side_);
     send_aside(aside::kind::expose, address, size);
@@ -117,7 +125,7 @@ bool mirror::share_next() {
   if (to_share_.empty()) return false;
   const std::uint64_t start = *to_share_.begin();
   region& shared = regions_.at(start);
-  shared.agreed = std::make_unique<twin>(start, shared.size);
+  shared.share(start);
   const std::span<std::byte> agreed = shared.agreed->bytes();
   to_share_.erase(start);
   std::vector<patch> found;
@@ -135,32 +143,33 @@ bool mirror::share_next() {
   return true;
 }
 
-bool mirror::compare_next(std::uint64_t& at, bool borrowed_too, std::vector<patch>& found) {
-  const std::lock_guard lock(mutex_);
-  auto next = range_at(regions_, at);
-  next = std::find_if(
-      next == regions_.end() ? regions_.lower_bound(at) : next, regions_.end(),
-      [&](const auto& each) { return each.second.agreed && (borrowed_too || !each.second.borrowed); });
-  if (next == regions_.end()) return false;
-  auto& [start, shared] = *next;
-  const std::size_t offset = std::max(at, start) - start;
-  const std::size_t size = std::min(patch_piece, shared.size - offset);
-  at = start + offset + size;
-  if (shared.borrowed) {
-    shared.agreed->compare(offset, read_if_mapped(shared.memory + offset, size), found);
-  } else {
-    shared.agreed->compare(offset, {shared.memory + offset, size}, found);
+void mirror::compare(region& shared, std::vector<patch>& found) {
+  const address_range whole{number_of(shared.memory), shared.size};
+  for (const address_range& part : shared.watch ? shared.watch->take_written() : std::vector{whole}) {
+    for (std::size_t done = 0; done < part.size; done += patch_piece) {
+      const std::size_t offset = part.start - whole.start + done;
+      std::span<const std::byte> now(shared.memory + offset, std::min(patch_piece, part.size - done));
+      std::unique_lock lock(mutex_);
+      const std::vector<std::byte> copy = shared.borrowed ? read_if_mapped(now) : std::vector<std::byte>();
+      shared.agreed->compare(offset, shared.borrowed ? copy : now, found);
+      lock.unlock();
+      if (found.size() >= most_patches / 2) send_patches(found);
+    }
   }
-  return true;
 }
 
 void mirror::send_changes(bool borrowed_too) {
   if (shared_ == 0) return;
   const std::lock_guard in_order(side_);
-  std::vector<patch> found;
-  for (std::uint64_t at = 0; compare_next(at, borrowed_too, found);) {
-    if (found.size() >= most_patches / 2) send_patches(found);
+  std::vector<region*> compared;
+  {
+    const std::lock_guard lock(mutex_);
+    for (auto& [start, each] : regions_) {
+      if (each.agreed && (borrowed_too || !each.borrowed)) compared.push_back(&each);
+    }
   }
+  std::vector<patch> found;
+  for (region* each : compared) compare(*each, found);
   send_patches(found);
   while (share_next()) {
   }

@@ -13,6 +13,7 @@
 
 #include "api/twin.hpp"
 #include "client/connection.hpp"
+#include "client/write_watch.hpp"
 
 namespace yoke::remote {
 
@@ -66,12 +67,15 @@ class mirror : public connection::listener {
     std::byte* memory;
     bool borrowed;
     std::unique_ptr<twin> agreed;  ///< Null while it is plain.
+    std::unique_ptr<write_watch> watch;
+
+    void share(std::uint64_t address);
   };
 
   [[nodiscard]] std::vector<address_range> not_expected(address_range within) const;
   bool share_next();
   void await_sent();
-  bool compare_next(std::uint64_t& at, bool borrowed_too, std::vector<patch>& found);
+  void compare(region& shared, std::vector<patch>& found);
   void send_aside(aside::kind is, std::uint64_t subject, std::uint64_t size,
                   std::span<const patch> patches = {});
   void send_patches(std::vector<patch>& found);
@@ -89,7 +93,7 @@ class mirror : public connection::listener {
   std::atomic<std::size_t> shared_{0};  ///< Or about to be.
   std::atomic<std::size_t> downloads_left_{0};
 
-  std::mutex side_;
+  std::mutex side_;  ///< While it is held, no region goes.
   std::uint64_t asides_ = 0;
   std::atomic<std::uint64_t> needed_{0};
   std::atomic<std::uint64_t> awaited_{0};

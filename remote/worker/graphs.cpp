@@ -83,7 +83,10 @@ void operation::shape_node(node_action action, CUgraph graph, CUgraphExec execut
   if (action != node_action::add) return YOKE_CALL(cuGraphExecNodeSetParams, executable, *node, &parameters);
 
   YOKE_CALL(cuGraphAddNode, node, graph, after, edges, count, &parameters);
-  if (parameters.type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) *allocated = parameters.alloc.dptr;
+  if (parameters.type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
+    *allocated = parameters.alloc.dptr;
+    note_graph_memory({*allocated, parameters.alloc.bytesize});
+  }
   if (parameters.type == CU_GRAPH_NODE_TYPE_CONDITIONAL && bodies != nullptr)
     std::copy_n(parameters.conditional.phGraph_out, std::min(body_count, parameters.conditional.size),
                 bodies);

@@ -50,6 +50,8 @@ struct address_space {
   address_range host;
   std::map<std::uint64_t, mapping> mapped;
   std::set<std::pair<CUdevice, CUdevice>> peers;
+  std::set<std::pair<std::uint64_t, std::uint64_t>>
+      in_graphs;  ///< The driver knows these only while they run.
 };
 
 CUmemAllocationProp memory_on(CUdevice device) {
@@ -101,12 +103,19 @@ void check_gpu_can_reach(std::uint64_t address, std::uint64_t size) {
       }
       return;
     }
+    for (const auto& [start, bytes] : space->in_graphs) {
+      if (address_range{start, bytes}.holds(address, size)) return;
+    }
     pinned = space->host.holds(address);
   }
-  // What remains is the driver's own: modules' variables and graphs' allocations.
+  // What remains is the driver's own: modules' variables.
   require(pinned ? is_pinned(address, size)
                  : address + size > address && is_device_memory(address) &&
                        is_device_memory(address + size - 1));
+}
+
+void note_graph_memory(address_range made) {
+  locked<address_space>()->in_graphs.emplace(made.start, made.size);
 }
 
 address_range host_addresses() { return locked<address_space>()->host; }
@@ -217,6 +226,7 @@ void operation::allocate_in_capture(CUdeviceptr* address, std::size_t size, CUst
   require(status != CU_STREAM_CAPTURE_STATUS_NONE);
   check_room(current_tools()->device, size);
   YOKE_CALL(cuMemAllocAsync, address, size, stream);
+  note_graph_memory({*address, size});
 }
 
 void operation::free_graph_memory(std::uint64_t address, CUstream stream) {

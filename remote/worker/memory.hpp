@@ -15,6 +15,9 @@ namespace yoke::remote {
 /// reach CUDA as an address, or it could be taken for the worker's own memory.
 void check_gpu_can_reach(std::uint64_t address, std::uint64_t size);
 
+/// An allocation that a graph makes.
+void note_graph_memory(address_range made);
+
 /// The addresses set aside for pinned memory.
 address_range host_addresses();
 
