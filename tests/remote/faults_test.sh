@@ -10,7 +10,6 @@ start() {
     "$cases/runtime_cases" "${@:2}" >"$1.log" 2>&1 \
     < <(until [[ -e $1.end || ! -d $scratch ]]; do sleep 0.05; done) &
   client=$!
-  started+=("$client")
   eventually grep -qsx ready "$1.log"
 }
 
@@ -100,7 +99,6 @@ cut_connections() {
   serve_double c
   "$cases/relay_tool" cut "${address#*:}" 300 10000 >relay.log &
   local between=$!
-  started+=("$between")
   eventually grep -qs : relay.log
   address=$(head -n 1 relay.log)
   expect_case '' -- mixed_traffic 600

@@ -14,10 +14,11 @@ chmod 711 "$scratch"
 cd "$scratch"
 mkdir keys
 key=$scratch/keys/key
-started=()
+servers=0
 finish() {
-  kill -KILL "${started[@]}" 2>/dev/null || true
-  wait 2>/dev/null
+  exec 2>/dev/null
+  jobs -rp | xargs -r kill -KILL || true
+  wait
   rm -rf "$scratch"
 }
 trap finish EXIT
@@ -40,8 +41,9 @@ eventually() {
 # serve NAME [OPTION...]: starts a server, and sets `address` and `server`, its process id.
 serve() {
   "$yoke" serve --listen 127.0.0.1:0 --key-file "$key" --code-cache "$scratch/cache" "${@:2}" >"$1.log" 2>&1 &
+  # shellcheck disable=SC2034
   server=$!
-  started+=("$server")
+  servers=$((servers + 1))
   eventually grep -qs -- '--server ' "$1.log"
   address=$(sed -n 's/.*--server \([^ ]*\).*/\1/p' "$1.log")
 }
@@ -79,7 +81,7 @@ each_case() {
       LD_LIBRARY_PATH=${listing_libraries:-${LD_LIBRARY_PATH-}} "$program" --list "$kind" >names
       while read -r name; do
         (($# == 3)) || [[ " ${*:4} " == *" $name "* ]] || continue
-        until (($(jobs -rp | wc -l) < $2 + ${#started[@]})); do sleep 0.01; done
+        until (($(jobs -rp | wc -l) < $2 + servers)); do sleep 0.01; done
         ("$1" "$program" "$name" "$kind" >"$name.out" 2>&1 </dev/null || mv "$name.out" "$name.failed") &
         running+=($!)
         total=$((total + 1))

@@ -237,6 +237,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* out, int device) {
 }
 
 int nvmlInit_v2() { return 0; }
+int nvmlInitWithFlags(unsigned) { return 0; }
 int nvmlShutdown() { return 0; }
 const char* nvmlErrorString(int) { return "an error of the test double"; }
 int nvmlDeviceGetCount_v2(unsigned* count) { return answer(count, device_count()); }

@@ -53,6 +53,7 @@ class ledger {
 
 /// Physical memory, which lasts while it has a handle or a mapping.
 struct backing {
+  CUmemAllocationProp properties{};
   std::vector<int> slots;
   int file = memfd_create("device memory", MFD_CLOEXEC);
 
@@ -183,6 +184,7 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, std::size_t size, con
   if (device < 0 || device >= device_count()) return CUDA_ERROR_INVALID_DEVICE;
   const std::scoped_lock lock(guard);
   const auto memory = std::make_shared<backing>();
+  memory->properties = *where;
   for (int slot = device * granules; memory->slots.size() < size / granule; ++slot) {
     if (slot == (device + 1) * granules) return CUDA_ERROR_OUT_OF_MEMORY;
     if (holdings.take(slot)) memory->slots.push_back(slot);
@@ -191,6 +193,13 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, std::size_t size, con
   static CUmemGenericAllocationHandle last = 0;
   handles[++last] = memory;
   return answer(handle, last);
+}
+
+CUresult cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp* properties,
+                                                CUmemGenericAllocationHandle handle) {
+  const std::scoped_lock lock(guard);
+  const auto found = handles.find(handle);
+  return found != handles.end() ? answer(properties, found->second->properties) : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {

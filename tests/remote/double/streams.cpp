@@ -36,6 +36,7 @@ struct CUstream_st {
   bool blocking;
   std::deque<step> queue = {};
   std::size_t queued = 0, done = 0;
+  int priority = 0;
   bool has_thread = false;
   CUgraph capture = nullptr;
 };
@@ -154,10 +155,18 @@ CUresult cuCtxSynchronize() {
   return wait_for(lock, marks);
 }
 
-CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int) {
+CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int priority) {
   TRY(ready());
   const held lock(guard);
-  return answer(stream, make_stream(current_device(), (flags & CU_STREAM_NON_BLOCKING) == 0));
+  CUstream made = make_stream(current_device(), (flags & CU_STREAM_NON_BLOCKING) == 0);
+  made->priority = priority;
+  return answer(stream, made);
+}
+
+CUresult cuStreamGetPriority(CUstream handle, int* priority) {
+  TRY(ready());
+  const held lock(guard);
+  return answer(priority, resolve(handle)->priority);
 }
 
 CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
