@@ -146,7 +146,7 @@ bool is_pinned(std::uint64_t address, std::uint64_t size) {
 bool any_pinned() { return !locked<mirror>()->pinned.empty(); }
 
 void expose(std::uint64_t address, std::uint64_t size) {
-  require(is_pinned(address, size));
+  require(size != 0 && is_pinned(address, size));
   twin agreed(address, size);
   const locked<mirror> all;
   require(!overlaps(all->shared, address, size));
