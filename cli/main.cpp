@@ -12,7 +12,11 @@ constexpr const char* variables = R"(Environment:
   YOKE_DEVICES     devices that the default policy may use: cpu, gpu, gpu0, or a list such as cpu,gpu0
   YOKE_GPU_MEMORY  the most that Yoke holds on each GPU, such as 512M or 2GiB
   YOKE_VECTOR      the widest vector instructions to use: baseline, avx2 or avx512
-  YOKE_CHECK       1 to check accessors, and to compare each call on the CPU and the GPU)";
+  YOKE_CHECK       1 to check accessors, and to compare each call on the CPU and the GPU
+  YOKE_EXPLAIN     1 to print, at exit, where each call site ran and why
+  YOKE_TRACE       a file for a timeline of calls, which Perfetto opens
+  YOKE_PROFILE     the file of what Yoke has learned of this machine, or none
+  YOKE_WATTS       what devices with no sensor draw, for least_energy)";
 
 int run(int argc, char** argv, int& failure_status) {
   CLI::App app("Yoke runs data-parallel steps on CPU cores and GPUs.", "yoke");

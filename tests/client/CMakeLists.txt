@@ -1,0 +1,10 @@
+# Parts of the remote client that need only the kernel.
+if(NOT TARGET yoke_client)
+  return()
+endif()
+add_executable(client_tests write_watch_test.cpp ${PROJECT_SOURCE_DIR}/remote/client/write_watch.cpp)
+target_link_libraries(client_tests PRIVATE yoke_wire yoke_test_main)
+target_compile_options(client_tests PRIVATE -O0)
+yoke_warnings(client_tests)
+add_test(NAME remote.write_watch COMMAND client_tests)
+set_tests_properties(remote.write_watch PROPERTIES SKIP_RETURN_CODE 77)
