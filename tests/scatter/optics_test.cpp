@@ -107,7 +107,7 @@ TEST(materials, files_of_each_form_agree) {
         "- type: formula 5\n  wavelength_range: 0.5 3\n  coefficients: 1 0.2 1\n",
         "wl,n\n1,1.2\n2,1.4\n\nwl,k\n1,1e-4\n2,1e-2\n",
         "\xEF\xBB\xBF\"Wavelength, µm\";\"n\";\"k\"\r\n2;1.4;0.01\r\n;;\r\n1;1.2;0.0001\r\n",
-        "wl\tn\tk\n1\t1.2\t1e-4\n2\t1.4\t1e-2"}) {
+        "k,note,wl,n\r1e-4,\"a, b\",1,1.2\r1e-2,,2,1.4\r", "wl\tn\tk\n1\t1.2\t1e-4\n2\t1.4\t1e-2"}) {
     const material read = parse_material(text, "m");
     EXPECT_NEAR(std::abs(read.index(1.5e-6) - complex_index(1.3, 1e-3)), 0, 1e-12) << text;
     EXPECT_TRUE(contains(failure_of([&] { read.index(2.5e-6); }), "m covers 1 to 2 µm"));

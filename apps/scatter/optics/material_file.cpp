@@ -3,6 +3,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <stdexcept>
@@ -78,53 +79,86 @@ double value_of(const curve& of, double w, bool in_logarithm) {
   return in_logarithm && v0 > 0 && v1 > 0 ? v0 * std::pow(v1 / v0, share) : v0 + share * (v1 - v0);
 }
 
-std::vector<std::string_view> split(std::string_view text, std::string_view separators, bool keep_empty) {
-  std::vector<std::string_view> parts;
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
   while (!text.empty()) {
-    const std::size_t end = std::min(text.find_first_of(separators), text.size());
-    if (end != 0 || keep_empty) parts.push_back(text.substr(0, end));
-    text.remove_prefix(std::min(end + 1, text.size()));
+    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
+    lines.push_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + (text.substr(end, 2) == "\r\n" ? 2 : 1), text.size()));
+  }
+  return lines;
+}
+
+/// The parts between separators, without their quotes and spaces. A separator in quotes is text.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> parts;
+  bool quoted = false;
+  for (std::size_t at = 0, start = 0; at <= text.size(); ++at) {
+    if (at < text.size() && text[at] == '"') quoted = !quoted;
+    if (at < text.size() && (quoted || separators.find(text[at]) == std::string_view::npos)) continue;
+    std::string_view part = text.substr(start, at - start);
+    part.remove_prefix(std::min(part.size(), part.find_first_not_of(" \"")));
+    parts.push_back(part.substr(0, part.find_last_not_of(" \"") + 1));
+    start = at + 1;
   }
   return parts;
 }
 
+std::vector<std::string_view> words_of(std::string_view line) {
+  std::vector<std::string_view> words = split(line, " \t\n");
+  std::erase(words, "");
+  return words;
+}
+
 std::vector<std::string_view> cells_of(std::string_view line) {
-  // Beside semicolons or tabs, a comma is a decimal mark, and must not part a number in two.
-  const bool commas = line.find_first_of(";\t") == std::string_view::npos;
-  return split(line, commas ? ", \r\"" : "; \t\r\"", false);
+  // Commas come last: beside the others, one is a decimal mark, and must not part a number in two.
+  for (const char* separator : {";", "\t", ","}) {
+    if (line.find(separator) != std::string_view::npos) return split(line, separator);
+  }
+  return words_of(line);
+}
+
+double number_of(std::string_view cell, const spot& at) {
+  double number = 0;
+  const auto [end, error] =
+      std::from_chars(cell.begin() + (cell.starts_with('+') ? 1 : 0), cell.end(), number);
+  if (error != std::errc() || end != cell.end() || !std::isfinite(number))
+    at.fail(fmt::format("\"{}\" is not a number like 1.33 or 2.5e-9", cell.substr(0, 40)));
+  return number;
 }
 
 std::vector<double> numbers_of(std::string_view line, const spot& at) {
   std::vector<double> numbers;
-  for (const std::string_view cell : cells_of(line)) {
-    double& number = numbers.emplace_back();
-    const auto [end, error] = std::from_chars(cell.data() + (cell[0] == '+' ? 1 : 0), cell.end(), number);
-    if (error != std::errc() || end != cell.end() || !std::isfinite(number))
-      at.fail(fmt::format("\"{}\" is not a number like 1.33 or 2.5e-9", cell.substr(0, 40)));
-  }
+  for (const std::string_view word : words_of(line)) numbers.push_back(number_of(word, at));
   return numbers;
 }
 
-/// Takes a row of a wavelength and then `columns`: "n", "k" or "nk".
-void add_row(curves& into, std::string_view columns, std::string_view line, const spot& at) {
-  const std::vector<double> row = numbers_of(line, at);
+/// `columns` has a letter for each cell: w, n, k, or - for one to pass over.
+void add_row(curves& into, std::string_view columns, std::vector<std::string_view> row, const spot& at) {
+  while (!row.empty() && row.back().empty()) row.pop_back();
   if (row.empty()) return;
-  if (row.size() != columns.size() + 1)
-    at.fail(fmt::format("a row needs {} numbers here, not {}", columns.size() + 1, row.size()));
-  if (row[0] <= 0) at.fail("a wavelength must be above 0");
-  for (std::size_t i = 0; i < columns.size(); ++i)
-    (columns[i] == 'n' ? into.n : into.k).points.emplace_back(row[0], row[i + 1]);
+  if (row.size() > columns.size() || row.size() <= columns.find_last_not_of('-'))
+    at.fail(fmt::format("a row needs {} cells here, not {}", columns.size(), row.size()));
+  const double wavelength = number_of(row[columns.find('w')], at);
+  if (wavelength <= 0) at.fail("a wavelength must be above 0");
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    if (columns[i] == 'n' || columns[i] == 'k')
+      (columns[i] == 'n' ? into.n : into.k).points.emplace_back(wavelength, number_of(row[i], at));
+  }
 }
 
-/// The columns that a heading names, or nothing if the line is not one.
-std::string columns_of(std::string_view line) {
-  const std::vector<std::string_view> cells = cells_of(line);
-  const auto lower = [](char letter) { return static_cast<char>(letter | 0x20); };
-  if (cells.size() < 2 || lower(cells[0][0]) != 'w') return {};
-  std::string columns;
-  for (const std::string_view cell : cells) {
-    if (cell.size() == 1 && (lower(cell[0]) == 'n' || lower(cell[0]) == 'k')) columns += lower(cell[0]);
+/// The columns that a heading names, or nothing if the row is not one.
+std::string columns_of(const std::vector<std::string_view>& row, const spot& at) {
+  std::string columns, unit;
+  for (const std::string_view cell : row) {
+    std::string name(cell);
+    for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    const bool wavelength = name.starts_with("wl") || name.starts_with("wavelength");
+    if (wavelength) unit = name;
+    columns += wavelength ? 'w' : name == "n" || name == "k" ? name[0] : '-';
   }
+  if (unit.empty() || columns.find_first_of("nk") == std::string::npos) return {};
+  if (unit.find("nm") != std::string::npos) at.fail("wavelengths must be in micrometres");
   return columns;
 }
 
@@ -132,13 +166,14 @@ curves parse_table(std::string_view text, const std::string& name) {
   curves found;
   std::string columns;
   spot at{name, 0};
-  for (const std::string_view line : split(text, "\n", true)) {
+  for (const std::string_view line : lines_of(text)) {
     ++at.line;
-    if (const std::string named = columns_of(line); !named.empty()) {
-      if (line.find("nm") != std::string_view::npos) at.fail("wavelengths must be in micrometres");
+    if (line.starts_with('#')) continue;
+    const std::vector<std::string_view> row = cells_of(line);
+    if (const std::string named = columns_of(row, at); !named.empty()) {
       columns = named;
-    } else if (!columns.empty() && !line.starts_with('#')) {
-      add_row(found, columns, line, at);
+    } else if (!columns.empty()) {
+      add_row(found, columns, row, at);
     }
   }
   return found;
@@ -162,9 +197,9 @@ void add_entry(curves& into, const YAML::Node& entry, const std::string& name) {
   if (table) {
     const std::string rows = field("data");
     at.line = static_cast<std::size_t>(entry["data"].Mark().line) + 1;
-    for (const std::string_view line : split(rows, "\n", true)) {
+    for (const std::string_view line : lines_of(rows)) {
       ++at.line;
-      add_row(into, columns, line, at);
+      add_row(into, "w" + columns, words_of(line), at);
     }
     return;
   }

@@ -15,10 +15,11 @@ constexpr double pi = std::numbers::pi;
 /// For each metre of radius.
 double rain_slope(double rate) { return 2 * 4.1e3 * std::pow(rate, -0.21); }
 
-/// Steps of 1% from within the largest sphere's diffraction peak, until they reach a tenth of a degree.
-std::vector<double> scattering_angles() {
-  constexpr double widest_step = pi / 1800;
-  std::vector<double> angles{0, 0.05 / largest_sphere};
+/// Steps of 1% from within the diffraction peak of a sphere of that size, until they are as wide as its lobes
+/// allow: from a tenth to half of a degree.
+std::vector<double> scattering_angles(double size) {
+  const double widest_step = std::clamp(0.2 / size, pi / 1800, pi / 360);
+  std::vector<double> angles{0, std::min(0.05 / size, widest_step)};
   while (angles.back() < pi)
     angles.push_back(std::min(pi, angles.back() + std::min(0.01 * angles.back(), widest_step)));
   return angles;
@@ -111,11 +112,14 @@ void population::check(double wavelength, double host_index) const {
 
 bulk_optics optics_of(const std::vector<population>& mixture, double wavelength, double host_index,
                       std::size_t table_size) {
-  const std::vector<double> angles = scattering_angles();
+  const double wavenumber = 2 * pi * host_index / wavelength;
+  double largest = 0;
+  for (const population& each : mixture)
+    largest = std::max(largest, each.radii.samples(wavenumber).back().radius);
+  const std::vector<double> angles = scattering_angles(wavenumber * largest);
   std::vector<double> cosines(angles.size()), phase(angles.size());
   std::transform(angles.begin(), angles.end(), cosines.begin(), [](double angle) { return std::cos(angle); });
 
-  const double wavenumber = 2 * pi * host_index / wavelength;
   bulk_optics bulk;
   for (const population& each : mixture) {
     const complex_index index = each.made_of.index(wavelength) / host_index;

@@ -92,6 +92,8 @@ class media_reader {
         listed.values.push_back(item.number(range));
       return listed;
     }
+    if (value.text().find_first_not_of("0123456789.eE+-") == std::string::npos)
+      value.fail("must be a number without quotes, or the name of an .npy file");
     const std::string path = value.path();
     yoke::apps::npy_array array = blaming(value, [&] { return yoke::apps::read_npy(path, most_cells); });
     const std::string shape = yoke::apps::format_shape(array.shape);
