@@ -20,14 +20,15 @@ from typing import Any
 ROWS = ("cube", "variance", "slab", "scaling", "split", "remote")
 SIDE = 60
 MCML_SLAB = "1.0\n1\n{name}.mco A\n{photons}\n1 1\n1 1 1\n1\n1.0\n1.0 0.2 1.8 0.75 1\n1.0\n"
+# Two voxels thick, since MCX takes one as a plane.
 MCX_SLAB = {
     "Session": {"ID": "slab", "DoMismatch": False},
     "Domain": {
-        "Dim": [400, 400, 1],
+        "Dim": [400, 400, 2],
         "OriginType": 1,
-        "Media": [{"mua": 0, "mus": 0, "g": 1, "n": 1}, {"mua": 0.2, "mus": 1.8, "g": 0.75, "n": 1}],
+        "Media": [{"mua": 0, "mus": 0, "g": 1, "n": 1}, {"mua": 0.1, "mus": 0.9, "g": 0.75, "n": 1}],
     },
-    "Shapes": [{"Grid": {"Tag": 1, "Size": [400, 400, 1]}}],
+    "Shapes": [{"Grid": {"Tag": 1, "Size": [400, 400, 2]}}],
     "Forward": {"T0": 0, "T1": 5e-9, "Dt": 5e-9},
     "Optode": {"Source": {"Type": "pencil", "Pos": [200.5, 200.5, 0], "Dir": [0, 0, 1]}},
 }
@@ -66,7 +67,9 @@ class Benchmark:
         return json.loads(output) | {"process": seconds}
 
     def mcx(self, photons: float, *more: object) -> tuple[str, float]:
-        return self.run([self.options.mcx, "--bench", "cube60b", "-n", self.count(photons), "-F", "mc2", *more])
+        return self.run(
+            [self.options.mcx, "--bench", "cube60b", "-n", self.count(photons), "-F", "mc2", *more]
+        )
 
     def cube(self) -> None:
         if not self.options.mcx:
@@ -76,7 +79,9 @@ class Benchmark:
         best = max(figure("simulation speed:", output) for output, _ in theirs)
         compare("cube60b", ours["photons_per_ms"], "MCX", best)
         compare("  whole process", ours["process"], "MCX", min(seconds for _, seconds in theirs), "s")
-        compare("  absorbed", 100 * ours["absorptance"]["value"], "MCX", figure("absorbed:", theirs[0][0]), "%")
+        compare(
+            "  absorbed", 100 * ours["absorptance"]["value"], "MCX", figure("absorbed:", theirs[0][0]), "%"
+        )
 
     def variance(self) -> None:
         """Both codes' variance in each voxel across seeds, at equal photon counts."""
@@ -90,7 +95,9 @@ class Benchmark:
         def theirs(seed: int) -> Sequence[float]:
             self.mcx(4e6, "-d", "0", "-O", "E", "-E", seed, "-s", f"theirs{seed}")
             x_first = array("f", (self.folder / f"theirs{seed}.mc2").read_bytes())
-            return [value for x in range(SIDE) for y in range(SIDE) for value in x_first[y * SIDE + x :: SIDE**2]]
+            return [
+                value for x in range(SIDE) for y in range(SIDE) for value in x_first[y * SIDE + x :: SIDE**2]
+            ]
 
         def moments(values: Sequence[float]) -> tuple[float, float]:
             mean = sum(values) / len(values)
@@ -104,9 +111,10 @@ class Benchmark:
             voxels = [i for i in range(SIDE**3) if top <= i % SIDE < bottom and a[i][1] > 0 and b[i][1] > 0]
             logs = [math.log(a[i][1] / b[i][1]) for i in voxels]
             gaps = [(a[i][0] - b[i][0]) / math.sqrt((a[i][1] + b[i][1]) / len(seeds)) for i in voxels]
+            ratio, larger = math.exp(statistics.fmean(logs)), statistics.fmean(x > 0 for x in logs)
             print(
-                f"variance over MCX's, {top} to {bottom} mm deep: {math.exp(statistics.fmean(logs)):.3f} in geometric "
-                f"mean; larger in {sum(x > 0 for x in logs) / len(logs):.1%} of voxels; the means differ by "
+                f"variance over MCX's, {top} to {bottom} mm deep: {ratio:.3f} in geometric mean; "
+                f"larger in {larger:.1%} of voxels; the means differ by "
                 f"{statistics.fmean(gaps):.2f} ± {statistics.pstdev(gaps):.2f} standard errors"
             )
 
@@ -119,18 +127,32 @@ class Benchmark:
             for core in range(self.cores):
                 (self.folder / f"{core}.mci").write_text(MCML_SLAB.format(name=core, photons=photons))
             with ThreadPoolExecutor(self.cores) as pool:
-                runs = pool.map(lambda core: self.run([self.options.mcml, f"{core}.mci"])[1], range(self.cores))
+                runs = pool.map(
+                    lambda core: self.run([self.options.mcml, f"{core}.mci"])[1], range(self.cores)
+                )
                 compare("slab", rate, "MCML", sum(photons / seconds for seconds in runs) / 1000)
         if self.options.mcxcl:
             (self.folder / "slab.json").write_text(json.dumps(MCX_SLAB))
-            command = [self.options.mcxcl, "-f", "slab.json", "-n", photons * self.cores, "-S", "0", "-d", "0"]
+            command = [
+                self.options.mcxcl,
+                "-f",
+                "slab.json",
+                "-n",
+                photons * self.cores,
+                "-S",
+                "0",
+                "-d",
+                "0",
+            ]
             compare("slab", rate, "MCX-CL's kernel", figure("simulation speed:", self.run(command)[0]))
 
     def scaling(self) -> None:
         for scene, photons in ((self.slab_scene, 1.5e7), (self.cube_scene, 2.5e5)):
             one = self.scatter(scene, "cpu", photons, OMP_NUM_THREADS="1")
             every = self.scatter(scene, "cpu", photons * self.cores)
-            compare(f"{scene.stem}, {self.cores} cores", every["photons_per_ms"], "one", one["photons_per_ms"])
+            compare(
+                f"{scene.stem}, {self.cores} cores", every["photons_per_ms"], "one", one["photons_per_ms"]
+            )
 
     def split(self) -> None:
         for scene, photons in ((self.slab_scene, 8e9), (self.cube_scene, 3e8)):
@@ -157,7 +179,9 @@ def main() -> int:
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=path, help="yoke-scatter")
-    parser.add_argument("--scenes", type=path, default=Path(__file__).resolve().parent / "../../apps/scatter/scenes")
+    parser.add_argument(
+        "--scenes", type=path, default=Path(__file__).resolve().parent / "../../apps/scatter/scenes"
+    )
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS, metavar="ROW", help=", ".join(ROWS))
     parser.add_argument("--mcx", type=path, help="MCX, built for this GPU")
     parser.add_argument("--mcxcl", type=path, help="MCX-CL, whose first OpenCL device must be the CPU")

@@ -20,3 +20,12 @@ yoke_run(scatter     yoke_scatter_tests "-*gpu*")
 yoke_run(gpu_scatter yoke_scatter_tests "*gpu*")
 add_test(NAME scatter_command COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command_test.sh $<TARGET_FILE:yoke_scatter>
   ${PROJECT_SOURCE_DIR}/apps/scatter/scenes)
+
+# A small change can stop g++ from vectorising a step, with no other sign. Only that loop takes square roots of
+# whole vectors.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64" AND CMAKE_OBJDUMP)
+  if(CMAKE_BUILD_TYPE STREQUAL "Release")
+    add_test(NAME scatter_vectorised
+      COMMAND sh -c "\"$0\" -d \"$1\" | grep 'vsqrtps.*zmm'" ${CMAKE_OBJDUMP} $<TARGET_FILE:yoke_scatter>)
+  endif()
+endif()

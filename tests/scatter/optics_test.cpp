@@ -103,8 +103,8 @@ TEST(materials, ice_is_nearly_clear_to_radio_waves) {
 TEST(materials, files_of_each_form_agree) {
   for (const char* text :
        {"DATA:\n  - type: tabulated nk\n    data: |\n        1 1.2 1e-4\n        2 1.4 1E-2\n",
-        "DATA:\n- type: tabulated k\n  data: |\n    1 1e-4\n    2 1e-2\n"
-        "- type: formula 5\n  wavelength_range: 0.5 3\n  coefficients: 1 0.2 1\n",
+        ("DATA:\n- type: tabulated k\n  data: |\n    1 1e-4\n    2 1e-2\n"
+         "- type: formula 5\n  wavelength_range: 0.5 3\n  coefficients: 1 0.2 1\n"),
         "wl,n\n1,1.2\n2,1.4\n\nwl,k\n1,1e-4\n2,1e-2\n",
         "\xEF\xBB\xBF\"Wavelength, µm\";\"n\";\"k\"\r\n2;1.4;0.01\r\n;;\r\n1;1.2;0.0001\r\n",
         "k,note,wl,n\r1e-4,\"a, b\",1,1.2\r1e-2,,2,1.4\r", "wl\tn\tk\n1\t1.2\t1e-4\n2\t1.4\t1e-2"}) {

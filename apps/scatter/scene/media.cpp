@@ -71,8 +71,8 @@ class media_reader {
     if (shape_.empty()) grid.fail("needs cells = [x, y, z], or an .npy file to give its shape");
 
     scene_.heights.assign(shape_[2], size[2] / static_cast<double>(shape_[2]));
-    if (grid["optical_depth"]) {
-      for (double& each : held.extinction.value().values) each /= scene_.heights[0];
+    if (grid["optical_depth"] && held.extinction) {
+      for (double& each : held.extinction->values) each /= scene_.heights[0];
     }
     scene_.fillings.push_back(std::move(held));
     scene_.kernel.cells = {static_cast<std::int32_t>(shape_[0]), static_cast<std::int32_t>(shape_[1]),
@@ -103,8 +103,9 @@ class media_reader {
     if (shape_ != array.shape)
       value.fail(
           fmt::format("needs the shape {}, but {} has {}", yoke::apps::format_shape(shape_), path, shape));
-    const auto wrong = std::find_if(array.values.begin(), array.values.end(),
-                                    [&](double x) { return !(x >= range.min && x <= range.max); });
+    const auto wrong = std::find_if(array.values.begin(), array.values.end(), [&](double x) {
+      return std::isnan(x) || x < range.min || x > range.max;
+    });
     if (wrong == array.values.end()) return {std::move(array.values)};
     const auto at = static_cast<std::size_t>(wrong - array.values.begin());
     value.fail(fmt::format("must be from {:g} to {:g}, but {} has {:g} at [{}, {}, {}]", range.min, range.max,

@@ -14,6 +14,7 @@ enum class table_memory : std::uint8_t { global, constant, shared, texture };
 inline constexpr std::size_t small_table_bytes = 32 << 10;
 inline constexpr unsigned threads = 256, resident_blocks = 4;
 
+// NOLINTNEXTLINE(misc-use-anonymous-namespace): only strategies.cu includes this
 static __constant__ float constant_table[small_table_bytes / sizeof(float)];
 
 using word = unsigned long long;

@@ -75,7 +75,7 @@ SCATTER_INLINE float exponential(std::uint32_t bits) {
 /// exp(-depth), or 1 less that: whichever is the smaller, roughly, so that it keeps its precision.
 struct attenuation {
   float share;
-  bool is_lost;  ///< Otherwise it is the share that is kept.
+  std::int32_t is_lost;  ///< Or else it is kept. A whole word, or g++ does not vectorise its use.
 };
 
 SCATTER_INLINE attenuation attenuated(float depth) {
@@ -86,7 +86,7 @@ SCATTER_INLINE attenuation attenuated(float depth) {
   const float rest = r * polynomial(r, 1.0F, 1.0F / 2, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720);
   const auto power = same_bits<float>(same_bits<std::uint32_t>(rounded) << 23);
   const float kept = fmaf(power, rest, power);
-  return {rounded == rounder ? -rest : kept, rounded == rounder};
+  return {rounded == rounder ? -rest : kept, rounded == rounder ? 1 : 0};
 }
 
 /// Random bits as a point on the unit circle in x and y.
@@ -94,7 +94,7 @@ SCATTER_INLINE vec3 on_circle(std::uint32_t bits) {
   const float t = static_cast<float>(static_cast<std::int32_t>(bits)) * (1.57079633F * 0x1p-31F);
   const float square = t * t;
   const float sine =
-      t * polynomial(square, 1.0F, -1.0F / 6, 1.0F / 120, -1.0F / 5040, 1.0F / 362880, -1.0F / 39916800);
+      t * polynomial(square, 1.0F, -1.0F / 6, 1.0F / 120, -1.0F / 5040, 1.0F / 362880, -1.0F / 39916800.0F);
   const float cosine =
       polynomial(square, 1.0F, -1.0F / 2, 1.0F / 24, -1.0F / 720, 1.0F / 40320, -1.0F / 3628800);
   return {same_bits<float>(same_bits<std::uint32_t>(cosine) ^ bits << 31), sine, 0};

@@ -34,7 +34,7 @@ SCATTER_INLINE std::int32_t weight_after(std::int32_t had, float depth, float ch
   const auto divided = static_cast<std::int32_t>(fmaf(static_cast<float>(had), change.share, chance));
   const std::int32_t whole = chance + 0x1p-25F < change.share ? had : 0;
   const std::int32_t part = had < least_divided ? whole : divided;
-  return change.is_lost ? had - part : part;
+  return change.is_lost != 0 ? had - part : part;
 }
 
 /// Every member is a word for each lane, so that all fill a vector alike.
