@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
@@ -185,7 +186,7 @@ int run(std::size_t n) {
 int main(int argc, char** argv) try {
   constexpr std::size_t fewest = 100'000;
   const double n = argc > 1 ? std::strtod(argv[1], nullptr) : 1 << 26;
-  if (argc > 2 || !(n >= fewest && n <= 1e11))
+  if (argc > 2 || std::isnan(n) || n < fewest || n > 1e11)
     throw yoke::error("usage: yoke-bench-split [ELEMENTS, from 1e5 to 1e11]");
   return yoke_bench::run(static_cast<std::size_t>(n));
 } catch (const std::exception& failure) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -119,7 +120,7 @@ class split_run {
     }
     if (splits_always()) slack = std::numeric_limits<double>::infinity();
     const std::vector<std::size_t> ends = schedule::divide(cuts, paces, before, slack);
-    schedule_.emplace(std::move(cuts), paces, ends, slack);
+    schedule_ = std::make_unique<schedule>(std::move(cuts), paces, ends, slack);
     first_slices_.resize(lanes_.size());
     for (std::size_t k = 0; k < lanes_.size(); ++k) gather(k, {k == 0 ? 0 : ends[k - 1], ends[k]});
     for (std::size_t k = 0; k < lanes_.size(); ++k) {
@@ -148,6 +149,7 @@ class split_run {
 
   void remember_ends() const {
     std::vector<std::size_t> ends;
+    ends.reserve(lanes_.size());
     for (const split_lane& each : lanes_)
       ends.push_back((ends.empty() ? 0 : ends.back()) + devices_[each.device].indices);
     for (const operand& each : work_.operands) {
@@ -263,7 +265,7 @@ class split_run {
   std::atomic<int> refusals_{0};
 
   std::mutex mutex_;
-  std::optional<schedule> schedule_;
+  std::unique_ptr<schedule> schedule_;
   std::exception_ptr thrown_;
 };
 

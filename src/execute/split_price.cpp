@@ -152,6 +152,7 @@ void note_staging(double bytes, double seconds) {
 split_plan plan_split(const job& work, std::span<const share> devices, int threads, bool explore) {
   const pricer price(work, threads);
   std::vector<split_lane> all;
+  all.reserve(devices.size());
   for (std::size_t k = 0; k < devices.size(); ++k) all.push_back(price.lane_for(devices[k], k));
   if (explore && splits_always()) {
     for (split_lane& each : all) each.expected = {.rate = static_cast<double>(work.size.n), .measured = true};

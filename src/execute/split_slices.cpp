@@ -127,6 +127,7 @@ outcome sliced_job::run(std::size_t lane, const interval& indices, team_options 
                           return each.use.mode != access::append || each.use.extent == work_.size.n;
                         });
   std::vector<operand> operands;
+  operands.reserve(work_.operands.size());
   for (std::size_t k = 0; k < work_.operands.size(); ++k)
     operands.push_back(slice_operand(lane, k, record, in_place));
 
