@@ -24,6 +24,10 @@ if(NOT YOKE_PROGRAMS)
 endif()
 add_test(NAME meter.command COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command_test.sh
   $<TARGET_FILE:yoke_cli> $<TARGET_FILE_DIR:meter_nvml_double>)
+if(TARGET yoke_nvml)
+  add_test(NAME meter.remote COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/remote_test.sh
+    $<TARGET_FILE:yoke_cli> ${PROJECT_BINARY_DIR}/tests/remote)
+endif()
 if(TARGET suite)
   add_test(NAME suite COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/suite_test.sh
     $<TARGET_FILE:yoke_cli> $<TARGET_FILE_DIR:suite-serial> ${PROJECT_SOURCE_DIR}/bench/suite/suite.toml)

@@ -1,6 +1,6 @@
-// suite-VARIANT KERNEL: solves one problem again and again, then prints the time, the energy and a digest of
-// the answer. SUITE_SECONDS (default 1) is how long to warm up, and then to measure; 0 solves a small problem
-// twice, as a test.
+// suite-VARIANT KERNEL: solves one problem again and again, then prints the median time, the mean energy and
+// a digest of the answer. SUITE_SECONDS (default 1) is how long to warm up, and then to measure; 0 solves a
+// small problem twice, as a test.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -62,10 +62,10 @@ void measure(const std::function<void()>& solve, const std::function<void()>& sp
   std::vector<double> times = repeat(solve, seconds);
   const yoke::measurement used = meter.stop();
   std::ranges::sort(times);
-  std::printf("where: %s\ntime: %.6g s, the median of %zu\n", where().c_str(), times[times.size() / 2],
-              times.size());
-  if (const auto joules = used.joules())
-    std::printf("energy: %.6g J\n", *joules / static_cast<double>(times.size()));
+  const auto solves = static_cast<double>(times.size());
+  std::printf("where: %s\ntime: %.6g s\n", where().c_str(), times[times.size() / 2]);
+  std::printf("solves: %zu, mean: %.6g s\n", times.size(), used.seconds / solves);
+  if (const auto joules = used.joules()) std::printf("energy: %.6g J\n", *joules / solves);
 }
 
 template <class Input, class T>
