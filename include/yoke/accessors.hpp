@@ -143,10 +143,11 @@ class combiner : public detail::accessor {
   using wide = detail::tally_t<T, Op>;
 
  public:
-  /// Through `held`; or, if that is null, into one `lane` of an array of one element.
-  YOKE_DETAIL_INLINE combiner(detail::tally<T, Op>* held, wide* lane, std::size_t size,
-                              const detail::watch* check)
-      : accessor(size, check), held_(held), lane_(lane) {}
+  /// Through `held`; or, if that is null, straight into a thread's `copy`, whose elements are `stride` apart.
+  /// A stride of 0 is for one lane of an array of one element.
+  YOKE_DETAIL_INLINE combiner(detail::tally<T, Op>* held, wide* copy, std::size_t size,
+                              const detail::watch* check, std::size_t stride = 0)
+      : accessor(size, check), held_(held), copy_(copy), stride_(stride) {}
 
   YOKE_DETAIL_INLINE void add(std::size_t j, T x) const
     requires std::is_same_v<Op, detail::plus>
@@ -169,12 +170,13 @@ class combiner : public detail::accessor {
     if (held_ != nullptr) {
       held_->put(checked(j), x);
     } else {
-      *lane_ = Op{}(*lane_, x);
+      copy_[j * stride_] = Op{}(copy_[j * stride_], x);
     }
   }
 
   detail::tally<T, Op>* held_;
-  wide* lane_;
+  wide* copy_;
+  std::size_t stride_;
 };
 
 namespace detail {

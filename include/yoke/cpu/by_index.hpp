@@ -20,6 +20,8 @@ class shared_array {
 
   [[nodiscard]] Array open(int /*worker*/) const { return array_; }
   [[nodiscard]] Array open_lanes(int /*worker*/) const { return array_; }
+  [[nodiscard]] static bool is_private() { return true; }
+  [[nodiscard]] Array open_private(int /*worker*/) const { return array_; }
   void finish() const {}
 
  private:
@@ -40,6 +42,15 @@ class shared_array<bound_array<T, combiner<T, Op>, Op>> {
     }
   };
 
+  struct private_copy {
+    wide* row;
+    std::size_t size;
+    [[nodiscard]] YOKE_DETAIL_FLAT combiner<T, Op> at(std::size_t /*lane*/) const {
+      return {nullptr, row, size, nullptr, 1};
+    }
+    void close() const {}
+  };
+
   shared_array(const bound_array<T, combiner<T, Op>, Op>& array, const team& workers, std::size_t n,
                bool in_lanes)
       : data_(array.data),
@@ -57,6 +68,9 @@ class shared_array<bound_array<T, combiner<T, Op>, Op>> {
     return {{data_, copied_ != 0 ? copies_.row(worker) : nullptr, threads_ > 1}, size_};
   }
   [[nodiscard]] lanes open_lanes(int worker) const { return {copies_.row(worker)}; }
+  /// With a copy for each thread, an update needs no test, so a loop of them can be unrolled.
+  [[nodiscard]] bool is_private() const { return copied_ != 0; }
+  [[nodiscard]] private_copy open_private(int worker) const { return {copies_.row(worker), size_}; }
 
   void finish() const {
     wide* const total = copies_.row();
@@ -73,7 +87,7 @@ class shared_array<bound_array<T, combiner<T, Op>, Op>> {
  private:
   [[nodiscard]] bool worth_copying(std::size_t n) const {
     const std::size_t bytes = size_ * sizeof(wide) * static_cast<std::size_t>(threads_);
-    const bool gains = threads_ > 1 || !std::is_same_v<wide, T>;
+    const bool gains = threads_ > 1 || !std::is_same_v<wide, T> || size_ <= n / 16;
     return gains && bytes <= private_copy_bytes && (size_ <= n || (threads_ > 1 && size_ <= 4096));
   }
 
@@ -100,6 +114,9 @@ struct by_index {
         end += crew->first();
         if constexpr (!atomic) {
           if (in_lanes) return lane_loop<combines>(crew, begin, end, f, shared.open_lanes(worker)...);
+        }
+        if constexpr (combines) {
+          if ((shared.is_private() && ...)) return scalar_loop(begin, end, f, shared.open_private(worker)...);
         }
         if constexpr (atomic || combines) scalar_loop(begin, end, f, shared.open(worker)...);
       });
