@@ -19,28 +19,29 @@ from pathlib import Path
 
 
 def accuracy(yoke: str, program: list[str], folder: Path) -> None:
-    query = ["--id=0", "--query-gpu=timestamp,power.draw.instant", "--format=csv,noheader,nounits"]
-    with (folder / "power").open("w") as log, subprocess.Popen(["nvidia-smi", *query, "-lms", "20"], stdout=log) as smi:
+    query = "nvidia-smi --id=0 --query-gpu=timestamp,power.draw.instant --format=csv,noheader,nounits -lms 20"
+    report = folder / "report.json"
+    with (folder / "power").open("w") as log, subprocess.Popen(query.split(), stdout=log) as smi:
         try:
-            stamped = ["sh", "-c", 'date +%s.%N >"$0"; "$@" >/dev/null; date +%s.%N >>"$0"', folder / "ends"]
-            subprocess.run([yoke, "meter", "-o", folder / "report.json", "--", *stamped, *program], check=True)
+            timed = ["sh", "-c", 'date +%s.%N >"$0"; "$@" >/dev/null; date +%s.%N >>"$0"', f"{folder}/ends"]
+            subprocess.run([yoke, "meter", "-o", report, "--", *timed, *program], check=True)
             time.sleep(0.2)
         finally:
             smi.terminate()
     begin, end = map(float, (folder / "ends").read_text().split())
     rows = re.findall(r"(.*), ([\d.]+)\n", (folder / "power").read_text())
-    samples = [(datetime.strptime(at, "%Y/%m/%d %H:%M:%S.%f").timestamp(), float(watts)) for at, watts in rows]
+    samples = [(datetime.strptime(at, "%Y/%m/%d %H:%M:%S.%f").timestamp(), float(p)) for at, p in rows]
     if samples[0][0] > begin or samples[-1][0] < end:
         sys.exit("nvidia-smi's samples do not cover the run")
     theirs = sum((p + q) / 2 * max(0.0, min(b, end) - max(a, begin)) for (a, p), (b, q) in pairwise(samples))
-    ours = next(s for s in json.loads((folder / "report.json").read_text())["sensors"] if s["id"] == "gpu0")
-    print(f"{ours['name']}, {end - begin:.2f} s: yoke meter {ours['joules']:.1f} J, nvidia-smi {theirs:.1f} J")
+    ours = next(s for s in json.loads(report.read_text())["sensors"] if s["id"] == "gpu0")
+    print(f"{ours['name']}, {end - begin:.2f} s: Yoke {ours['joules']:.1f} J, nvidia-smi {theirs:.1f} J")
     print(f"difference {ours['joules'] / theirs - 1:+.2%}")
 
 
 def overhead(yoke: str, rounds: int, program: list[str], folder: Path) -> None:
     meter = [yoke, "meter", "--idle", "0", "-o", f"{folder}/report"]
-    ways = {"alone": [], "metered": [*meter, "--"], "traced": [*meter, "--trace", f"{folder}/trace.csv", "--"]}
+    ways = {"alone": [], "metered": [*meter, "--"], "traced": [*meter, "--trace", f"{folder}/w.csv", "--"]}
     times: dict[str, list[float]] = {way: [] for way in ways}
     for _ in range(rounds):
         for way, prefix in ways.items():

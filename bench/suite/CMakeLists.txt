@@ -42,6 +42,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     set(flags -fopenacc -foffload=nvptx-none -fcf-protection=none -fno-stack-protector
       "-foffload-options=nvptx-none=-O3 -ffast-math -lm -misa=sm_75 -Wa,--no-verify")
   endif()
+  # For clang-tidy, which has no openacc.h of its own.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=include/openacc.h
+    OUTPUT_VARIABLE header OUTPUT_STRIP_TRAILING_WHITESPACE)
+  file(CONFIGURE OUTPUT openacc.h CONTENT "#include \"${header}\"\n")
+  target_include_directories(suite-openacc SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   target_compile_options(suite-openacc PRIVATE ${flags})
   # GCC's table of offloaded functions is not position-independent.
   target_link_options(suite-openacc PRIVATE ${flags} -no-pie)

@@ -1,4 +1,5 @@
 // yoke meter
+#include <CLI/CLI.hpp>
 #include <memory>
 
 #include "command.hpp"

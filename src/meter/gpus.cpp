@@ -128,7 +128,7 @@ sensor gpu_sensor(const shared_api& api, const card& gpu, const std::string& ste
   made.about.in_total = true;
   made.about.note = gpu.note;
   made.step = 0.1;
-  const nvml::device handle = gpu.handle;
+  nvml::device handle = gpu.handle;
   made.company = [api, handle, ordinal] { return other_users(*api, handle, ordinal); };
   made.power = [api, handle] {
     if (const auto watts = instant_watts(*api, handle)) return *watts;

@@ -62,13 +62,13 @@ measurement measurement::above(const measurement& idle) const {
 }
 
 struct meter::state {
-  std::optional<detail::recording> running;
+  std::unique_ptr<detail::recording> running;
   measurement result;
 };
 
 meter::meter(meter_options options) : state_(std::make_unique<state>()) {
   wait();
-  state_->running.emplace(detail::machine_sensors(), options);
+  state_->running = std::make_unique<detail::recording>(detail::machine_sensors(), options);
 }
 
 meter::meter(meter&&) noexcept = default;

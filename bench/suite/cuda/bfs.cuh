@@ -4,8 +4,8 @@
 
 namespace suite::bfs {
 
-static __global__ void expand(int n, int depth, const int* __restrict__ first_edge,
-                              const int* __restrict__ targets, int* level, int* deepest) {
+__global__ void expand(int n, int depth, const int* __restrict__ first_edge, const int* __restrict__ targets,
+                       int* level, int* deepest) {
   const int v = blockIdx.x * block + threadIdx.x;
   if (v >= n || level[v] != depth) return;
   bool grew = false;
@@ -17,7 +17,7 @@ static __global__ void expand(int n, int depth, const int* __restrict__ first_ed
   if (grew) *deepest = depth + 1;
 }
 
-inline void solve(const input& in, std::vector<int>& level) {
+void solve(const input& in, std::vector<int>& level) {
   const std::size_t n = in.nodes, edges = in.targets.size();
   int *first_edge, *targets, *levels, *deepest;
   check(cudaMallocAsync(&first_edge, (n + 1) * sizeof(int), nullptr));

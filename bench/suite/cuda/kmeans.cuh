@@ -9,8 +9,8 @@ namespace suite::kmeans {
 constexpr int values = clusters * dimensions;
 static_assert(values == block, "each thread of a block looks after one value");
 
-static __global__ void assign(int n, const float* __restrict__ features,
-                              const float* __restrict__ all_centres, double* all_sums) {
+__global__ void assign(int n, const float* __restrict__ features, const float* __restrict__ all_centres,
+                       double* all_sums) {
   __shared__ __align__(16) float centres[values], sums[values];
   __shared__ int counts[clusters];
   centres[threadIdx.x] = all_centres[threadIdx.x];
@@ -39,13 +39,13 @@ static __global__ void assign(int n, const float* __restrict__ features,
   if (threadIdx.x < clusters) atomicAdd(&all_sums[values + threadIdx.x], counts[threadIdx.x]);
 }
 
-static __global__ void move_centres(const double* sums, float* centres) {
+__global__ void move_centres(const double* sums, float* centres) {
   const int k = threadIdx.x / dimensions, d = threadIdx.x % dimensions;
   if (sums[values + k] > 0)
     centres[threadIdx.x] = static_cast<float>(sums[d * clusters + k] / sums[values + k]);
 }
 
-inline void solve(const input& in, std::vector<float>& centres) {
+void solve(const input& in, std::vector<float>& centres) {
   float *features, *current;
   double* sums;
   check(cudaMallocAsync(&features, in.features.size() * sizeof(float), nullptr));

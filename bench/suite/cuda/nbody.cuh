@@ -6,14 +6,13 @@ namespace suite::nbody {
 
 constexpr int tile_size = 128;
 
-static __global__ void advance(int n, const body* __restrict__ now, body* __restrict__ v,
-                               body* __restrict__ next) {
+__global__ void advance(int n, const body* __restrict__ now, body* __restrict__ v, body* __restrict__ next) {
   __shared__ body tile[tile_size];
-  const int i = blockIdx.x * tile_size + threadIdx.x;
+  const int own = threadIdx.x, i = blockIdx.x * tile_size + own;
   const body me = now[min(i, n - 1)];
   float ax = 0, ay = 0, az = 0;
   for (int first = 0; first < n; first += tile_size) {
-    tile[threadIdx.x] = first + threadIdx.x < n ? now[first + threadIdx.x] : body{};
+    tile[own] = first + own < n ? now[first + own] : body{};
     __syncthreads();
 #pragma unroll 32
     for (int j = 0; j < tile_size; ++j) {
@@ -29,7 +28,7 @@ static __global__ void advance(int n, const body* __restrict__ now, body* __rest
   next[i] = {me.x + v[i].x * time_step, me.y + v[i].y * time_step, me.z + v[i].z * time_step, me.mass};
 }
 
-inline void solve(const input& in, std::vector<body>& bodies) {
+void solve(const input& in, std::vector<body>& bodies) {
   const int n = static_cast<int>(bodies.size());
   body *now, *v, *next;
   for (body** array : {&now, &v, &next}) check(cudaMallocAsync(array, n * sizeof(body), nullptr));

@@ -4,8 +4,7 @@
 
 namespace suite::options {
 
-static __global__ void value(int n, const float* spot, const float* strike, const float* years,
-                             float* price) {
+__global__ void value(int n, const float* spot, const float* strike, const float* years, float* price) {
   const int i = blockIdx.x * block + threadIdx.x;
   if (i >= n) return;
   const float spread = volatility * sqrtf(years[i]);
@@ -14,7 +13,7 @@ static __global__ void value(int n, const float* spot, const float* strike, cons
   price[i] = (spot[i] * erfcf(-d1 * root_half) - owed * erfcf((spread - d1) * root_half)) / 2;
 }
 
-inline void solve(const input& in, std::vector<float>& price) {
+void solve(const input& in, std::vector<float>& price) {
   const std::size_t bytes = price.size() * sizeof(float);
   float *spot, *strike, *years, *out;
   for (float** array : {&spot, &strike, &years, &out}) check(cudaMallocAsync(array, bytes, nullptr));

@@ -4,13 +4,13 @@
 
 namespace suite::path {
 
-static __global__ void descend(int n, const std::uint8_t* __restrict__ wall, const int* __restrict__ last,
-                               int* __restrict__ next) {
+__global__ void descend(int n, const std::uint8_t* __restrict__ wall, const int* __restrict__ last,
+                        int* __restrict__ next) {
   const int x = blockIdx.x * block + threadIdx.x;
   if (x < n) next[x] = wall[x] + min(min(last[max(x - 1, 0)], last[x]), last[min(x + 1, n - 1)]);
 }
 
-inline void solve(const input& in, std::vector<int>& cost) {
+void solve(const input& in, std::vector<int>& cost) {
   const std::size_t n = in.columns;
   std::uint8_t* wall;
   int *last, *next;

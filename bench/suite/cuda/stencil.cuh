@@ -4,8 +4,8 @@
 
 namespace suite::stencil {
 
-static __global__ void advance(int side, const float* __restrict__ t, const float* __restrict__ power,
-                               float* __restrict__ next) {
+__global__ void advance(int side, const float* __restrict__ t, const float* __restrict__ power,
+                        float* __restrict__ next) {
   const int x = blockIdx.x * block + threadIdx.x;
   if (x == 0 || x >= side - 1) return;
   const int i = (blockIdx.y + 1) * side + x;
@@ -13,7 +13,7 @@ static __global__ void advance(int side, const float* __restrict__ t, const floa
   next[i] = t[i] + spread * flow - cooling * t[i] + power[i];
 }
 
-inline void solve(const input& in, std::vector<float>& temperature) {
+void solve(const input& in, std::vector<float>& temperature) {
   const std::size_t bytes = temperature.size() * sizeof(float);
   float *t, *next, *power;
   for (float** array : {&t, &next, &power}) check(cudaMallocAsync(array, bytes, nullptr));

@@ -4,7 +4,7 @@
 
 namespace suite::bfs {
 
-inline void solve(const input& in, std::vector<int>& level) {
+void solve(const input& in, std::vector<int>& level) {
   const int n = in.nodes;
   const int *first_edge = in.first_edge.data(), *targets = in.targets.data();
   int* levels = level.data();

@@ -6,7 +6,7 @@
 
 namespace suite::kmeans {
 
-inline void solve(const input& in, std::vector<float>& centres) {
+void solve(const input& in, std::vector<float>& centres) {
   // GCC has no reductions of arrays, so the atomic updates are spread over copies.
   constexpr int copies = 128, values = clusters * dimensions, tallies = values + clusters;
   const int n = in.points;

@@ -6,7 +6,7 @@
 
 namespace suite::nbody {
 
-inline void solve(const input& in, std::vector<body>& bodies) {
+void solve(const input& in, std::vector<body>& bodies) {
   const int n = static_cast<int>(in.bodies.size());
   bodies = in.bodies;
   std::vector<body> scratch(2 * n);

@@ -6,7 +6,7 @@
 
 namespace suite::path {
 
-inline void solve(const input& in, std::vector<int>& cost) {
+void solve(const input& in, std::vector<int>& cost) {
   const int n = in.columns;
   const std::uint8_t* wall = in.wall.data();
   std::vector<int> scratch(2 * (n + 2));

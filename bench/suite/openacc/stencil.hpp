@@ -6,7 +6,7 @@
 
 namespace suite::stencil {
 
-inline void solve(const input& in, std::vector<float>& temperature) {
+void solve(const input& in, std::vector<float>& temperature) {
   const int side = in.side, cells = side * side;
   std::vector<float> scratch(cells);
   const float *first = in.temperature.data(), *power = in.power.data();

@@ -4,7 +4,7 @@
 
 namespace suite::bfs {
 
-inline void solve(const input& in, std::vector<int>& level) {
+void solve(const input& in, std::vector<int>& level) {
   const std::size_t n = in.nodes, edges = in.targets.size();
   cl::KernelFunctor<int, int, cl::Buffer, cl::Buffer, cl::Buffer, cl::Buffer> expand(program(), "expand");
   const cl::Buffer first_edge(CL_MEM_READ_ONLY, (n + 1) * sizeof(int)),

@@ -4,7 +4,7 @@
 
 namespace suite::kmeans {
 
-inline void solve(const input& in, std::vector<float>& centres) {
+void solve(const input& in, std::vector<float>& centres) {
   constexpr int values = clusters * dimensions, groups = 1024;
   const std::size_t bytes = in.features.size() * sizeof(float);
   cl::KernelFunctor<int, cl::Buffer, cl::Buffer, cl::Buffer> assign(program(), "assign_points");

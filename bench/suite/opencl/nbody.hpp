@@ -4,7 +4,7 @@
 
 namespace suite::nbody {
 
-inline void solve(const input& in, std::vector<body>& bodies) {
+void solve(const input& in, std::vector<body>& bodies) {
   const std::size_t bytes = bodies.size() * sizeof(body);
   cl::KernelFunctor<int, cl::Buffer, cl::Buffer, cl::Buffer> advance(program(), "advance_bodies");
   cl::Buffer now(CL_MEM_READ_WRITE, bytes), v(CL_MEM_READ_WRITE, bytes), next(CL_MEM_READ_WRITE, bytes);

@@ -4,7 +4,7 @@
 
 namespace suite::options {
 
-inline void solve(const input& in, std::vector<float>& price) {
+void solve(const input& in, std::vector<float>& price) {
   const std::size_t bytes = price.size() * sizeof(float);
   cl::KernelFunctor<int, cl::Buffer, cl::Buffer, cl::Buffer, cl::Buffer> value(program(), "value");
   const cl::Buffer spot(CL_MEM_READ_ONLY, bytes), strike(CL_MEM_READ_ONLY, bytes),

@@ -4,7 +4,7 @@
 
 namespace suite::path {
 
-inline void solve(const input& in, std::vector<int>& cost) {
+void solve(const input& in, std::vector<int>& cost) {
   const std::size_t bytes = cost.size() * sizeof(int);
   cl::KernelFunctor<int, int, cl::Buffer, cl::Buffer, cl::Buffer> descend(program(), "descend");
   cl::Buffer wall(CL_MEM_READ_ONLY, in.wall.size()), last(CL_MEM_READ_WRITE, bytes),

@@ -4,7 +4,7 @@
 
 namespace suite::stencil {
 
-inline void solve(const input& in, std::vector<float>& temperature) {
+void solve(const input& in, std::vector<float>& temperature) {
   const std::size_t bytes = temperature.size() * sizeof(float);
   cl::KernelFunctor<int, cl::Buffer, cl::Buffer, cl::Buffer> advance(program(), "advance_heat");
   cl::Buffer t(CL_MEM_READ_WRITE, bytes), next(CL_MEM_READ_WRITE, bytes), power(CL_MEM_READ_ONLY, bytes);

@@ -6,7 +6,7 @@
 
 namespace suite::bfs {
 
-inline void solve(const input& in, std::vector<int>& level) {
+void solve(const input& in, std::vector<int>& level) {
   constexpr auto relaxed = std::memory_order_relaxed;
 #pragma omp parallel for schedule(static)
   for (int v = 0; v < in.nodes; ++v) level[v] = v == 0 ? 0 : -1;

@@ -6,7 +6,7 @@
 
 namespace suite::options {
 
-inline void solve(const input& in, std::vector<float>& price) {
+void solve(const input& in, std::vector<float>& price) {
   const float *spot = in.spot.data(), *strike = in.strike.data(), *years = in.years.data();
   float* out = price.data();
 #pragma omp parallel for simd schedule(simd : static)

@@ -7,7 +7,7 @@
 
 namespace suite::path {
 
-inline void solve(const input& in, std::vector<int>& cost) {
+void solve(const input& in, std::vector<int>& cost) {
   const std::size_t n = in.columns;
   const auto scratch = std::make_unique_for_overwrite<int[]>(2 * (n + 2));
 #pragma omp parallel

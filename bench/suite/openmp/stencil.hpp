@@ -7,7 +7,7 @@
 
 namespace suite::stencil {
 
-inline void solve(const input& in, std::vector<float>& temperature) {
+void solve(const input& in, std::vector<float>& temperature) {
   const int side = in.side;
   const auto scratch = std::make_unique_for_overwrite<float[]>(temperature.size());
 #pragma omp parallel

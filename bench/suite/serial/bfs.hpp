@@ -4,7 +4,7 @@
 
 namespace suite::bfs {
 
-inline void solve(const input& in, std::vector<int>& level) {
+void solve(const input& in, std::vector<int>& level) {
   level.assign(in.nodes, -1);
   level[0] = 0;
   std::vector<int> queue{0};

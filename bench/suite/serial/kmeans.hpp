@@ -6,7 +6,7 @@
 
 namespace suite::kmeans {
 
-inline void solve(const input& in, std::vector<float>& centres) {
+void solve(const input& in, std::vector<float>& centres) {
   const std::size_t n = in.points;
   const float* features = in.features.data();
   centres = in.centres;

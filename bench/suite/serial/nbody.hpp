@@ -6,7 +6,7 @@
 
 namespace suite::nbody {
 
-inline void solve(const input& in, std::vector<body>& bodies) {
+void solve(const input& in, std::vector<body>& bodies) {
   const std::size_t n = in.bodies.size();
   bodies = in.bodies;
   std::vector<body> v(n), next(n);

@@ -6,7 +6,7 @@
 
 namespace suite::options {
 
-inline void solve(const input& in, std::vector<float>& price) {
+void solve(const input& in, std::vector<float>& price) {
   for (std::size_t i = 0; i < price.size(); ++i) {
     const float spread = volatility * std::sqrt(in.years[i]);
     const float d1 = (std::log(in.spot[i] / in.strike[i]) + rate * in.years[i]) / spread + spread / 2;

@@ -6,7 +6,7 @@
 
 namespace suite::path {
 
-inline void solve(const input& in, std::vector<int>& cost) {
+void solve(const input& in, std::vector<int>& cost) {
   const std::size_t n = in.columns;
   std::vector<int> last(n + 2, blocked), next(n + 2, blocked);
   std::fill_n(&last[1], n, 0);

@@ -4,7 +4,7 @@
 
 namespace suite::stencil {
 
-inline void solve(const input& in, std::vector<float>& temperature) {
+void solve(const input& in, std::vector<float>& temperature) {
   const int side = in.side;
   temperature = in.temperature;
   std::vector<float> next(temperature.size());
