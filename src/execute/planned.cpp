@@ -1,8 +1,11 @@
 #include "execute/planned.hpp"
 
+#include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <cstdio>
 
+#include "execute/first_pieces.hpp"
 #include "execute/offers.hpp"
 #include "execute/reasons.hpp"
 #include "execute/run.hpp"
@@ -52,13 +55,9 @@ class planned_call {
   std::size_t run() {
     std::string refusals;
     for (;;) {
-      plan_ = from_.choose(asked_);
+      choose();
+      if (should_sample()) return sampled().appended;
       const offer& taken = *plan_.taken;
-      // The real GPUs take the place of the unknown one, and the choice is made again.
-      if (taken.place == offers::unknown_gpu || (taken.place == lane::several && lacks_census())) {
-        from_.drop(from_.all().front());
-        continue;
-      }
       from_.settle(plan_);
       try {
         const outcome done = taken.is_gpu() ? on_gpu() : taken.place == host_place ? on_cpu() : on_several();
@@ -80,11 +79,58 @@ class planned_call {
 
   const machine& find_machine() const {
     constexpr double quickest_rate = 20e9;
-    const bool must_know = work_.where.where == policy::kind::least_energy;
+    // So many indices may well be heavy, which only an earlier run can tell.
+    constexpr std::size_t many = 200'000;
+    const bool must_know = asked_.size >= many || work_.where.where == policy::kind::least_energy;
     return machine_for(*work_.timings, must_know ? 1 : asked_.call.bytes * asked_.call.work / quickest_rate);
   }
 
   bool lacks_census() { return from_.all().front().place == offers::unknown_gpu; }
+
+  void choose() {
+    plan_ = from_.choose(asked_);
+    if (plan_.taken->place == host_place || !lacks_census()) return;
+    // The real GPUs take the place of the unknown one, and the choice is made again.
+    from_.drop(from_.all().front());
+    if (asked_.power != nullptr) weigh_by_energy();
+    plan_ = from_.choose(asked_);
+  }
+
+  bool should_sample() {
+    return !plan_.core_known && plan_.taken->place == host_place && plan_.taken->move == 0 &&
+           from_.all().size() > 1 && !current_settings().check && first_pieces::suit(work_, asked_.threads);
+  }
+
+  outcome sampled() {
+    const route team = asked_.threads > 1 ? route::together : route::alone;
+    const route planned = plan_.how.how;
+    first_pieces pieces(work_, options());
+    const std::optional<double> whole = pieces.sample();
+    int place = host_place;
+    if (whole) {
+      learn(*work_.timings, asked_.size, {team}, *whole);
+      choose();
+      const auto total = [](const offer& each) {
+        return each.place == lane::several ? INFINITY : each.hoped + each.start + each.move;
+      };
+      plan_.taken = &*std::ranges::min_element(from_.all(), {}, total);
+      place = plan_.taken->place == offers::unknown_gpu ? host_place : plan_.taken->place;
+    }
+    const outcome done = pieces.finish(place);
+    // A probe may have called the team in or not, so only a time that is too long for one core says which.
+    const route how = whole || (planned == route::alone && done.seconds > 100e-6) ? team : planned;
+    if (!whole) learn(*work_.timings, asked_.size, {how}, done.seconds);
+    note_time_spent(done.seconds);
+    if (told_ == nullptr) return done;
+    tell(told_, how, host_place, done);
+    if (const double share = pieces.cpu_share(); share != 1) {
+      told_->how = route::split;
+      told_->parts = {{place_name(host_place), share, 0, *whole * share},
+                      {place_name(place), 1 - share, *whole * share, done.seconds - *whole * share}};
+    }
+    explain("");
+    return done;
+  }
 
   void weigh_by_energy() {
     // There may be no GPU at all.
@@ -93,7 +139,7 @@ class planned_call {
       return;
     }
     const char* const missing = why_by_time(known_.power(), from_.all());
-    if (missing == nullptr) asked_.power = &known_.power();
+    asked_.power = missing == nullptr ? &known_.power() : nullptr;
     static std::atomic<bool> said{false};
     if (missing != nullptr && !said.exchange(true))
       std::fprintf(stderr, "yoke::least_energy can only choose by time: %s\n", missing);

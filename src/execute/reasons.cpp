@@ -20,7 +20,7 @@ std::string why_no_gpu(const job& work) {
 }
 
 std::string why_not(const offer& other, const choice& made, bool by_energy) {
-  const std::string time = (other.measured ? "takes " : "would take about ") + seconds_text(other.seconds);
+  std::string time = (other.measured ? "takes " : "would take about ") + seconds_text(other.seconds);
   if (other.cost >= made.taken->cost) {
     if (by_energy) return time + ", and more energy";
     if (other.seconds < made.taken->seconds) return time + ", plus copying the data across each time";

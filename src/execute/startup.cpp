@@ -1,10 +1,9 @@
 #include "execute/startup.hpp"
 
 #include <pthread.h>
-#include <signal.h>
-
 #include <algorithm>
 #include <atomic>
+#include <csignal>
 #include <exception>
 #include <mutex>
 #include <system_error>
@@ -41,8 +40,7 @@ void open_default_gpus() {
       } catch (const gpu_refusal&) {  // NOLINT(bugprone-empty-catch): it is passed over from now on
       }
     }
-  } catch (
-      const std::exception&) {  // NOLINT(bugprone-empty-catch): a wrong setting, which the next call throws
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next call throws it
   }
 }
 

@@ -13,8 +13,9 @@ constexpr double never = std::numeric_limits<double>::infinity();
 double hope(const cost_model& model) { return model.tuned() ? 0.7 : 0.55; }
 
 int traffic_class(const crossing& traffic, double size) {
-  return traffic.staged() ? 1 + size_class(static_cast<std::size_t>((traffic.up + traffic.down) / size + 0.5))
-                          : 0;
+  return traffic.staged()
+             ? 1 + size_class(static_cast<std::size_t>(std::llround((traffic.up + traffic.down) / size)))
+             : 0;
 }
 
 lane waited_lane(const offer& gpu, double size) {
@@ -71,7 +72,7 @@ void planner::weigh_evidence() {
 /// The model looks at all its samples, so it is asked again only when its answer would change.
 double planner::predict(bucket::entry& known, route how, const offer& device) {
   constexpr double tolerance = 0.2;
-  const cost_model& model = device.is_gpu() ? *device.model : *asked_.model;
+  const cost_model& model = device.model != nullptr ? *device.model : *asked_.model;
   const double from = core_ / size_;
   if (known.predicted_by != &model || known.predicted_link != device.link.up ||
       std::abs(from - known.predicted_from) > tolerance * from) {
@@ -198,7 +199,7 @@ choice planner::choose(std::span<const offer> offers) {
   const offer& least = *std::ranges::min_element(offers, {}, total);
   choice made{&least, least.best};
 
-  // Changing route cools the caches, so a trial runs to its end while it may still win.
+  // Changing route cools the caches, so a short trial runs to its end while it may still win.
   double settled_cost = never;
   for (const offer& each : offers) {
     if (each.measured) settled_cost = std::min(settled_cost, each.cost + each.start + each.move);
@@ -209,7 +210,7 @@ choice planner::choose(std::span<const offer> offers) {
       if (how != known_.latest || how == made.how) return;
       const estimate so_far = estimate_of(each, how);
       if (so_far.timings.samples() == 1 && cost_of(each, how, so_far.hoped) < settled_cost &&
-          so_far.hoped < 4 * total(least)) {
+          so_far.hoped < record::usual_cold_start) {
         made = {&each, how};
       }
     });
@@ -238,7 +239,7 @@ void planner::retry_losers(std::span<const offer> offers, choice& made) {
       const bool owed = untried && each.place == lane::host
                             ? how.how == route::together
                             : each.move == 0 && (!untried || cost < hopeless * hopeless * winning);
-      if (best > (each.move == 0 ? hopeless : 1) * winning && !(whole_device && owed)) return;
+      if (best > (each.move == 0 ? hopeless : 1) * winning && (!whole_device || !owed)) return;
       const double cold_start = untried && each.place != lane::host ? record::usual_cold_start : 0;
       const double gap =
           (untried ? cost_of(each, how, now.hoped) : cost) - winning + 3 * each.move + cold_start;
@@ -311,7 +312,7 @@ void allow_shortcut(site& where, const demand& asked, const choice& made, std::s
   // With one thread at hand, a call has not been compared with a team.
   const bool compared = asked.threads > 1 || made.seconds < asked.model->constants().fork ||
                         asked.model->constants().speedup <= 1;
-  const bool settled = !made.trial && !(made.shaky && taken != route::alone) && best && compared &&
+  const bool settled = !made.trial && (!made.shaky || taken == route::alone) && best && compared &&
                        std::max(seconds, made.seconds) < longest;
 
   if (!settled || taken != route::alone) disallow_shortcut(where, asked.size);

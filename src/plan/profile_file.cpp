@@ -166,8 +166,9 @@ void update_profile(const std::string& path, std::chrono::milliseconds patience,
   if ((status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) == 0) refuse(path, "it is read-only");
   parsed_profile now = parse_file(file.get());
   if (now.found == parsed_profile::state::newer) refuse(path, "it is from a later release of Yoke");
-  if (now.found == parsed_profile::state::foreign &&
-      !(in_cache && S_ISREG(status.st_mode) && fs::path(path).filename().string().starts_with(cached_prefix)))
+  const bool own_name =
+      in_cache && S_ISREG(status.st_mode) && fs::path(path).filename().string().starts_with(cached_prefix);
+  if (now.found == parsed_profile::state::foreign && !own_name)
     refuse(path, "the file there is not a profile; remove it, or set YOKE_PROFILE to another");
   change(now.content);
   replace(path, status, print_profile(now.content));

@@ -44,6 +44,8 @@ expect 0 '"version":1' cat cut.json
 expect 0 '^my notes$' cat notes.txt
 
 export YOKE_PROFILE=none
+# A first call runs in pieces while a GPU may yet take it, and gives the same bits.
+expect 0 '^$' env -u YOKE_DEVICES OMP_NUM_THREADS=2 "$program" sampled
 expect 0 'program.cpp:[0-9]+ +for_each +6 +cpu.*gpu: a GPU needs YOKE_FN' env YOKE_EXPLAIN=1 "$program" fastest
 expect 0 'program.cpp:[0-9]+ +reduce +300 +cpu.* 0 B +0 B +gpu: ' env YOKE_EXPLAIN=1 "$program" short
 expect 0 '^1$' grep -c '^site ' <(YOKE_EXPLAIN=1 "$program" short fork 2>&1)

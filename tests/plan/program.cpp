@@ -12,6 +12,12 @@
 #include <yoke/reduce.hpp>
 
 int main(int argc, char** argv) try {
+  if (argv[1] == std::string_view("sampled")) {
+    std::vector<float> many(4'000'003);
+    for (std::size_t i = 0; i < many.size(); ++i) many[i] = static_cast<float>(i % 1009) / 7;
+    const float first = yoke::reduce(many);
+    return first == yoke::reduce(yoke::seq, many) ? 0 : 1;
+  }
   const yoke::policy where = argv[1] == std::string_view("least_energy") ? yoke::least_energy : yoke::fastest;
   std::vector<int> values(8, 1);
   // Asleep, so that it is slow however busy the machine is.

@@ -12,6 +12,7 @@
 #include "gpu.hpp"
 #include "memory/buffer.hpp"
 #include "yoke/cpu/primitives.hpp"
+#include "yoke/cpu/team.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -36,6 +37,7 @@ struct instant_gpu final : gpu_device {
   void reclaim(stream_handle /*stream*/) noexcept override {}
   std::size_t run(const gpu_call& call) override {
     ++calls;
+    indices += call.work.size.n;
     if (call.timed) timings.push_back({call.work.timings, call.work.size.n, 5e-6});
     return 0;
   }
@@ -49,6 +51,7 @@ struct instant_gpu final : gpu_device {
 
   int calls = 0;
   int uploads = 0;
+  std::size_t indices = 0;
   std::vector<gpu_timing> timings;
 };
 
@@ -103,6 +106,33 @@ TEST(a_loop, starts_the_gpu_in_the_background_and_moves_its_vector_once) {
   ASSERT_TRUE(calls.until(on_gpu, 2000));
   EXPECT_TRUE(calls.until([] { return the_gpu().calls == 101; }, 100));
   EXPECT_EQ(the_gpu().uploads, 1);
+}
+
+TEST(a_first_call, that_proves_heavy_leaves_the_rest_to_the_gpu_and_runs_no_index_twice) {
+  static std::size_t on_cpu = 0;
+  started = starting = true;
+  site timings;
+  job work{};
+  work.from = {"for_each_index", __FILE__, __LINE__};
+  work.size = {1'000'000};
+  work.timings = &timings;
+  work.on_cpu = [](const void*, void* const*, team& workers) {
+    on_cpu += workers.part->count;
+    std::this_thread::sleep_for(std::chrono::microseconds(10 * workers.part->count));
+    return std::size_t{0};
+  };
+  work.on_gpu = [](const void*, void* const*, piece&) {};
+  // Its table is on the host, so the CPU seems better until the function's cost is known.
+  std::vector<int> out(1000);
+  std::array operands{operand{{nullptr, reinterpret_cast<std::uintptr_t>(out.data())},
+                              &element_type_of<int>,
+                              {.extent = out.size()}}};
+  work.operands = operands;
+  the_gpu().indices = 0;
+  execute(work);
+  EXPECT_GT(on_cpu, 0U);
+  EXPECT_LE(on_cpu, work.size.n / 20);
+  EXPECT_EQ(on_cpu + the_gpu().indices, work.size.n);
 }
 
 }  // namespace
