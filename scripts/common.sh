@@ -10,7 +10,7 @@ library_packages=(g++:g++ cmake:cmake ninja-build:ninja git:git ca-certificates 
   nlohmann-json3-dev)
 program_packages=(libcli11-dev libfmt-dev libtomlplusplus-dev libpcre2-dev re2c:re2c libssl-dev python3:python3
   libyaml-cpp-dev libpng-dev libopenmpi-dev openmpi-bin)
-test_packages=("${program_packages[@]}" libgtest-dev libgmock-dev iproute2)
+test_packages=("${program_packages[@]}" libgtest-dev libgmock-dev iproute2 procps)
 benchmark_packages=(libtbb-dev libbenchmark-dev libdlib-dev)
 
 # As many jobs as cores, but no more than one for every 2 GiB of memory, which nvcc can need.

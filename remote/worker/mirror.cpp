@@ -126,7 +126,7 @@ void send_downloads() {
       const locked<mirror> all;
       if (const auto range = range_at(all->shared, each.to.start); range != all->shared.end()) {
         const auto agreed = range->second.agreed.bytes().subspan(each.to.start - range->first);
-        require(bytes.size() <= agreed.size());
+        if (bytes.size() > agreed.size()) throw protocol_error("a download is partly in shared memory");
         std::ranges::copy(bytes, agreed.begin());
         bytes = agreed.first(bytes.size());
       }

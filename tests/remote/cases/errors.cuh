@@ -115,3 +115,9 @@ CASE(late_refusal, scripted) {
   EXPECT(cudaMemset(state, 0, 4) != cudaSuccess);
   EXPECT(cudaMalloc(&state, 4) != cudaSuccess);
 }
+
+CASE(unsupported_function, scripted) {
+  for (int i = 0; i < 3; ++i) {
+    EXPECT_REFUSAL(cudaDestroyExternalMemory(nullptr), cudaErrorNotSupported);
+  }
+}

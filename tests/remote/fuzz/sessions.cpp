@@ -240,9 +240,6 @@ void send_nonsense(link& worker, inventor& invent, outcomes& counts) {
     serve_calls(*ends.worker, {.gpu_memory = seed % 2 * 4 * block, .code_cache = {}});
   } catch (const protocol_error&) {
     ++counts.ended_for_protocol;
-  } catch (const status_error&) {
-    // A check between calls, which has no reply to fail, ends the session too.
-    ++counts.ended_for_protocol;
   }
   std::_Exit(EXPECT(own == as_it_was) ? 0 : 1);
 }
