@@ -158,6 +158,31 @@ TEST_F(splitting, managed_vectors_follow_calls_resizes_and_copies) {
   }
 }
 
+using learned_shares = gpu_test;
+
+/// Slow for some elements, so that shares differ from call to call and devices take from each other.
+struct uneven {
+  YOKE_HOST_DEVICE int operator()(int x) const {
+    for (int trips = x % 64; trips > 0; --trips) x = scramble{}(x);
+    return x % 1000;
+  }
+};
+
+TEST_F(learned_shares, change_no_result) {
+  const auto values = counting(n);
+  const auto expected = serial::inclusive_scan(serial::map(values, uneven{}));
+  yoke::vector<int> in(values);
+  yoke::vector<int> out(n);
+  for (std::size_t size = n; size > 1000 && !HasFailure(); size = size * 9 / 10) {
+    yoke::inclusive_scan(yoke::split, in.subspan(0, size) | yoke::views::transform(yoke::portable(uneven{})),
+                         out);
+    const auto kept = serial::filter(front(expected, size), below{50'000'000});
+    const auto part = out.subspan(0, size);
+    EXPECT_EQ(yoke::copy_if(yoke::split, part, part, yoke::portable(below{50'000'000})), kept.size());
+    EXPECT_TRUE(same(to_host(out.subspan(0, kept.size())), kept));
+  }
+}
+
 /// Each array is 4 times what a GPU may hold.
 class beyond_memory : public testing::TestWithParam<target> {
  protected:
