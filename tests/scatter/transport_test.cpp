@@ -200,13 +200,28 @@ TEST_P(transport_on, no_scene_runs_for_ever) {
   const totals cut = follow("max_events = 2000\noutput.time_ns = [0, 100]\n" + deep, 20'000, true).sums;
   EXPECT_NEAR(share_of(cut, fate::unfinished).value, 0.06, 0.03);
   EXPECT_EQ(absorbed_share(cut).value, 0);
-  const totals trapped =
+  const totals trapped = follow(
+                             "source = { type = 'pencil', position_m = [0, 0, 0.5], zenith_deg = 70 }\n"
+                             "[[layer]]\noptical_depth = 0\nindex = 1.5",
+                             100)
+                             .sums;
+  EXPECT_EQ(share_of(trapped, fate::unfinished).value, 1);
+  const totals level =
       follow(
-          "max_events = 1000\nsource = { type = 'pencil', position_m = [0, 0, 0.5], zenith_deg = 70 }\n"
-          "[[layer]]\noptical_depth = 0\nindex = 1.5",
+          "source = { type = 'pencil', position_m = [0, 0, 0.5], zenith_deg = 90 }\n"
+          "grid = { cells = [2, 2, 2], size_m = [1, 1, 1], sides = 'periodic', optical_depth = 0 }",
           100)
           .sums;
-  EXPECT_EQ(share_of(trapped, fate::unfinished).value, 1);
+  EXPECT_EQ(share_of(level, fate::unfinished).value, 1);
+}
+
+TEST_P(transport_on, an_infinite_layer_that_barely_absorbs_meets_the_h_function) {
+  // Lit from above, it absorbs H(1) sqrt(1 - albedo). Chandrasekhar's H(1) is 2.9078 for an albedo of 1.
+  const double root = std::sqrt(1e-5);
+  const outcome deep =
+      follow("[[layer]]\noptical_depth = inf\nalbedo = 0.99999", full ? 10'000'000 : 200'000, true);
+  EXPECT_TRUE(agrees(absorbed_share(deep.sums), 2.9078 * root / (1 + std::sqrt(3) * root)));
+  EXPECT_NEAR(deep.spread.absorbed[0] + share_of(deep.sums, fate::top).value, 1, 1e-12);
 }
 
 TEST_P(transport_on, stated_errors_are_true) {

@@ -194,7 +194,8 @@ std::string format_report(const scene& described, const std::vector<outcome>& ru
     text += "Interrupted: these are the results so far.\n";
   if (short_of_error) text += "The wanted error was not reached: raise `photons`.\n";
   if (cut)
-    text += "Some photons were still in flight after `max_events` events; raise it to follow them further.\n";
+    text +=
+        "Some photons are trapped in a clear medium, or were still in flight after `max_events` events.\n";
   return text;
 }
 

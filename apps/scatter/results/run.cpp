@@ -56,21 +56,26 @@ class pacer {
   }
 
   void took(std::uint64_t count, double seconds) {
-    constexpr double wanted = 0.4, longest = 3, most_growth = 64;
+    constexpr double wanted = 0.4, long_wait = 3, most_growth = 64;
     if (count < size_) return;
     const double rate = static_cast<double>(count) / seconds;
-    // A batch lasts as long as its longest photon, however small it is. So it also grows while that pays.
-    const double growth = seconds > 2 * longest                     ? 0.5
-                          : seconds < wanted / 2                    ? std::min(wanted / seconds, most_growth)
-                          : rate > 1.4 * rate_ && seconds < longest ? 2
-                                                                    : 1;
+    double growth = 1;
+    if (seconds < wanted / 2) {
+      growth = std::min(wanted / seconds, most_growth);
+    } else if (rate > 1.4 * rate_) {
+      // A batch lasts as long as its longest photon, however small it is. So it also grows while that pays.
+      growth = seconds < 1.3 * seconds_ ? 4 : 2;
+    } else if (seconds > long_wait && rate < rate_ / 2) {
+      growth = 0.25;
+    }
     size_ = std::bit_floor(static_cast<std::uint64_t>(std::max(2.0, static_cast<double>(size_) * growth)));
     rate_ = rate;
+    seconds_ = seconds;
   }
 
  private:
   std::uint64_t size_ = 1 << 13;
-  double rate_ = 0;
+  double rate_ = 0, seconds_ = 0;  // Of the last batch.
 };
 
 }  // namespace

@@ -60,19 +60,22 @@ void allow_hops(model& built, const optical_summary& mean) {
   kernel.speed = 0.999F / index;
 }
 
-/// An infinite layer that absorbs nothing sends every photon back, but takes an infinite time over it on
-/// average. A white ground, so deep that photons have forgotten their heading, sends them back sooner. That
-/// changes only when and where they come out.
+/// In an infinite layer that absorbs next to nothing, a photon's walk has no useful bound. So deep that
+/// photons have forgotten their heading, a ground stands for the rest of it, with van de Hulst's spherical
+/// albedo. That changes only when and where photons come out.
 void bound_endless_walks(model& built, const optical_summary& last) {
   constexpr double transport_depth = 12;
+  const double similarity = std::sqrt((1 - last.albedo) / (1 - last.albedo * last.asymmetry));
+  if (built.heights.back() != endless || last.albedo < 1 - 2e-5 || similarity > 0.02) return;
   world& kernel = built.scene;
   const bool needs_paths = kernel.timed() || kernel.record.path.bins != 0 || kernel.record.map_x.bins != 0 ||
                            kernel.receiver.radius != endless;
-  if (built.heights.back() != endless || last.albedo != 1 || needs_paths) return;
+  if (needs_paths) return;
   const double depth = transport_depth / (last.extinction * std::min(1.0, 1 - last.asymmetry));
   built.heights.back() = static_cast<float>(std::min<double>(kernel.source.start.offset.z + depth, endless));
-  kernel.has_ground = true;
-  kernel.ground_albedo = 1;
+  kernel.has_ground = kernel.ground_is_medium = true;
+  kernel.ground_albedo =
+      static_cast<float>((1 - similarity) * (1 - 0.139 * similarity) / (1 + 1.17 * similarity));
 }
 
 }  // namespace

@@ -244,8 +244,9 @@ class transport {
           reflects(heading, {static_cast<float>(out.x), static_cast<float>(out.y), static_cast<float>(out.z)},
                    p_.index[lane], beyond.index, p_.for_turn[lane]);
       p_.heading.set(lane, heading);
-      if (back) return still_inside;
+      if (back) return is_trapped(lane) ? fate::unfinished : still_inside;
     }
+    if (p_.heading.z[lane] == 0 && is_trapped(lane)) return fate::unfinished;
     if (!inside) {
       if (out.z == 0 || p_.cell.z[lane] == beside) return fate::sides;
       return out.z < 0 ? fate::top : fate::bottom;
@@ -263,10 +264,24 @@ class transport {
     return still_inside;
   }
 
+  /// Whether a photon that keeps reflecting, or flies level, has gone so long in a clear medium without
+  /// scattering that it never will.
+  [[nodiscard]] SCATTER_INLINE bool is_trapped(std::size_t lane) const {
+    const auto patience =
+        static_cast<std::uint32_t>(256 + 4 * (scene_.cells.x + scene_.cells.y + scene_.cells.z));
+    return p_.scattered[lane] == 0 && p_.steps[lane] > patience &&
+           p_.scattering[lane] + p_.absorption[lane] == 0;
+  }
+
   /// The ground sends a photon back up by Lambert's law, or takes it.
   SCATTER_INLINE fate meet_ground(std::size_t lane) {
     const float chance = uniform(p_.for_turn[lane]);
-    if (chance >= scene_.ground_albedo) return fate::bottom;
+    if (chance >= scene_.ground_albedo) {
+      if (!scene_.ground_is_medium) return fate::bottom;
+      p_.weight[lane] = 0;
+      if (scene_.record.absorbed) pay(lane, scene_.number_of(p_.cell[lane]));
+      return fate::unfinished;
+    }
     const float sine_squared = chance / scene_.ground_albedo;
     vec3 up = scaled(on_circle(p_.for_side[lane]), sqrtf(sine_squared));
     up.z = -sqrtf(larger(1 - sine_squared, 1e-8F));

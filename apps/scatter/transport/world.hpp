@@ -97,6 +97,7 @@ struct world {
   std::uint32_t table_size = 0;  ///< Entries in each phase table; 0 if there is none.
 
   bool has_ground = false;
+  bool ground_is_medium = false;  ///< It stands for the rest of the last layer, so what it takes is absorbed.
   float ground_albedo = 0;
 
   emitter source;
