@@ -30,12 +30,14 @@ void merge(const detail::machine_profile& fresh, detail::machine_profile& into) 
 }
 
 results stored_results(const std::string& path) {
-  const detail::profile content = detail::read_profile(path);
-  const detail::machine_profile* found = content.find(detail::machine_key());
+  if (path.empty())
+    throw std::runtime_error("there is no profile: YOKE_PROFILE is none, or there is no home folder");
+  const detail::parsed_profile stored = detail::inspect_profile(path);
+  const detail::machine_profile* found = stored.content.find(detail::machine_key());
   if (found == nullptr || found->tuned.empty() || found->tuned.front().curves.empty()) {
-    throw std::runtime_error(
-        (path.empty() ? "there is no profile" : path + " has no measurements of this machine") +
-        "; run `yoke tune` without --show");
+    throw std::runtime_error(path + " has no measurements of this machine" +
+                             (stored.problem.empty() ? "" : " (" + support::printable(stored.problem) + ")") +
+                             "; run `yoke tune` without --show");
   }
   return {*found};
 }

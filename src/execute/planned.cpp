@@ -116,6 +116,7 @@ class planned_call {
       plan_.taken = &*std::ranges::min_element(from_.all(), {}, total);
       place = plan_.taken->place == offers::unknown_gpu ? host_place : plan_.taken->place;
     }
+    if (place == host_place) from_.settle(plan_);
     const outcome done = pieces.finish(place);
     // A probe may have called the team in or not, so only a time that is too long for one core says which.
     const route how = whole || (planned == route::alone && done.seconds > 100e-6) ? team : planned;

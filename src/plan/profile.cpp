@@ -22,7 +22,7 @@ constexpr std::array sampled_routes{route::alone, route::together,   route::stre
                                     route::gpu,   route::gpu_staged, route::split};
 
 void require(bool holds) {
-  if (!holds) throw std::out_of_range("a wrong value");
+  if (!holds) throw std::out_of_range("a value is out of range");
 }
 
 double number(const json& value, double least = 0, double most = largest) {
@@ -203,19 +203,26 @@ machine_profile& profile::use(std::string_view key) {
 
 parsed_profile parse_profile(std::string_view text) {
   using state = parsed_profile::state;
-  const json from = json::parse(text, nullptr, false);
-  if (from.is_discarded()) return {starts_as_profile(text) ? state::damaged : state::foreign};
-  if (!from.contains("format") || from["format"] != format) return {state::foreign};
   try {
-    if (positive(from.at("version")) > profile::version) return {state::newer};
+    const json from = json::parse(text);
+    if (!from.contains("format") || from["format"] != format)
+      return {state::foreign, {}, "it is not a profile"};
+    if (positive(from.at("version")) > profile::version)
+      return {state::newer, {}, "it is from a later release of Yoke"};
     parsed_profile made{state::whole};
     for (const json& each : items(from.at("machines"), profile::most_machines))
       made.content.machines.push_back(parse_machine(each));
     return made;
-  } catch (const json::exception&) {
-    return {state::damaged};
-  } catch (const std::out_of_range&) {
-    return {state::damaged};
+  } catch (const json::exception& cause) {
+    // Errors of syntax, and numbers that overflow, come before the format is known.
+    constexpr int overflow = 406;
+    const bool unread = dynamic_cast<const json::parse_error*>(&cause) != nullptr || cause.id == overflow;
+    const std::string_view message = cause.what();
+    return {unread && !starts_as_profile(text) ? state::foreign : state::damaged,
+            {},
+            std::string(message.substr(message.find("] ") + 2, 200))};
+  } catch (const std::out_of_range& cause) {
+    return {state::damaged, {}, cause.what()};
   }
 }
 

@@ -64,7 +64,8 @@ struct parsed_profile {
   };
 
   state found = state::damaged;
-  profile content{};  ///< Empty unless it is `whole`.
+  profile content{};      ///< Empty unless it is `whole`.
+  std::string problem{};  ///< Why it is not.
 };
 
 parsed_profile parse_profile(std::string_view text);

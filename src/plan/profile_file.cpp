@@ -49,10 +49,11 @@ parsed_profile parse_file(std::FILE* file) {
   struct stat status{};
   if (fstat(fileno(file), &status) != 0 || !S_ISREG(status.st_mode) ||
       static_cast<std::size_t>(status.st_size) > profile::most_bytes) {
-    return {parsed_profile::state::foreign};
+    return {parsed_profile::state::foreign, {}, "it is not a plain file of at most 16 MiB"};
   }
   std::string text(static_cast<std::size_t>(status.st_size), '\0');
-  if (std::fread(text.data(), 1, text.size(), file) != text.size()) return {parsed_profile::state::foreign};
+  if (std::fread(text.data(), 1, text.size(), file) != text.size())
+    return {parsed_profile::state::foreign, {}, "it cannot be read"};
   return parse_profile(text);
 }
 
@@ -150,9 +151,9 @@ std::string profile_path() {
   return cache_folder() / (std::string(cached_prefix) + hexadecimal(stable_hash(machine_key())) + ".json");
 }
 
-profile read_profile(const std::string& path) {
+parsed_profile inspect_profile(const std::string& path) {
   const open_file file = open_for(path, O_RDONLY);
-  return file ? parse_file(file.get()).content : profile();
+  return file ? parse_file(file.get()) : parsed_profile{.problem = std::generic_category().message(errno)};
 }
 
 void update_profile(const std::string& path, std::chrono::milliseconds patience,
@@ -165,7 +166,7 @@ void update_profile(const std::string& path, std::chrono::milliseconds patience,
   const open_file file = lock(path, patience, status);
   if ((status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) == 0) refuse(path, "it is read-only");
   parsed_profile now = parse_file(file.get());
-  if (now.found == parsed_profile::state::newer) refuse(path, "it is from a later release of Yoke");
+  if (now.found == parsed_profile::state::newer) refuse(path, now.problem);
   const bool own_name =
       in_cache && S_ISREG(status.st_mode) && fs::path(path).filename().string().starts_with(cached_prefix);
   if (now.found == parsed_profile::state::foreign && !own_name)
