@@ -10,6 +10,7 @@
 #include "yoke/accessors.hpp"
 #include "yoke/cpu/by_index.hpp"
 #include "yoke/detail/call.hpp"
+#include "yoke/extents.hpp"
 #ifdef __CUDACC__
 #include "yoke/cuda/by_index.cuh"
 #else
@@ -117,7 +118,11 @@ struct for_each_index_body {
 };
 
 inline namespace YOKE_DETAIL_COMPILER {
-struct index_algorithm {
+struct index_algorithm : over_extents<1>, over_extents<2>, over_extents<3> {
+  using over_extents<1>::operator();
+  using over_extents<2>::operator();
+  using over_extents<3>::operator();
+
   template <is_policy Policy, class F, class... Array>
     requires(is_declared<Array> && ...)
   void operator()(const Policy& where, index_count count, const F& f, const Array&... arrays) const {
@@ -191,7 +196,8 @@ auto atomic(R&& a) {
 
 inline namespace YOKE_DETAIL_COMPILER {
 /// `for_each_index([policy,] n, f, arrays...)`: `f(i, accessors...)` for each i below `n`, in any order. No
-/// index may touch an element that another writes, except through a combiner or `atomic`.
+/// index may touch an element that another writes, except through a combiner or `atomic`. With `extents` for
+/// `n`, `f` gets a coordinate for each axis, and the arrays may be grids.
 inline constexpr detail::index_algorithm for_each_index{};
 }  // namespace YOKE_DETAIL_COMPILER
 
