@@ -23,3 +23,4 @@ set_source_files_properties(cpu/vector_kernels.cpp PROPERTIES COMPILE_OPTIONS -f
 set_source_files_properties(plan/profile.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fvisibility-inlines-hidden")
 yoke_warnings(yoke)
 include(${PROJECT_SOURCE_DIR}/cmake/usage.cmake)
+add_subdirectory(mpi)

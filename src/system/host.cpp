@@ -15,6 +15,9 @@
 namespace yoke::detail {
 namespace {
 
+int ranks_with_same_mask = 1;
+int ranks_on_node = 1;
+
 int cores_in_affinity_mask() {
   // With OMP_PROC_BIND or OMP_PLACES, OpenMP has pinned the main thread, and only it knows the earlier mask.
   // Otherwise ask about the main thread, since the caller may be a thread that its owner pinned.
@@ -26,9 +29,10 @@ int cores_in_affinity_mask() {
 }
 
 int count_usable_cores() {
-  const int cores = cores_in_affinity_mask();
+  const int cores = std::max(cores_in_affinity_mask() / ranks_with_same_mask, 1);
+  const std::optional<int> quota = cgroup_cores("/");
   // Not omp_get_max_threads(), which depends on the parallel region that the first caller happens to be in.
-  return std::min({cores, cgroup_cores("/").value_or(cores),
+  return std::min({cores, quota ? std::max(*quota / ranks_on_node, 1) : cores,
                    read_thread_limit(process_environment).value_or(cores), omp_get_thread_limit()});
 }
 
@@ -37,6 +41,11 @@ int count_usable_cores() {
 int usable_cores() {
   static const int cores = count_usable_cores();
   return cores;
+}
+
+void share_cores(int with_same_mask, int on_node) {
+  ranks_with_same_mask = with_same_mask;
+  ranks_on_node = on_node;
 }
 
 std::string cpu_name() {
