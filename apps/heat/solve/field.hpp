@@ -1,0 +1,61 @@
+// The temperature and the conductivity of a problem, and the operator of one implicit step.
+#pragma once
+
+#include <yoke/grid.hpp>
+
+#include "problem/problem.hpp"
+
+namespace heat {
+
+using yoke::coordinate;
+using doubles = yoke::grid<double, 2>;
+using floats = yoke::grid<float, 2>;
+
+/// The conductivity outside the domain. It makes the sum over a face negative, which `stencil` takes as 0.
+inline constexpr double wall = -1e300;
+
+/// A step solves `A u' = u`, where `A v = v + outflow(v)`. Rows are y.
+struct stencil {
+  double x;  ///< Half of the time step over the square of a cell's size.
+  double y;
+
+  /// Between cell (i, j) and the one to its left, or below it.
+  template <class K>
+  YOKE_HOST_DEVICE double left(const K& k, coordinate i, coordinate j) const {
+    return x * above_zero(k(i, j - 1) + k(i, j));
+  }
+  template <class K>
+  YOKE_HOST_DEVICE double below(const K& k, coordinate i, coordinate j) const {
+    return y * above_zero(k(i - 1, j) + k(i, j));
+  }
+
+  template <class K, class V>
+  YOKE_HOST_DEVICE double outflow(const K& k, const V& v, coordinate i, coordinate j) const {
+    const double own = v(i, j);
+    return left(k, i, j) * (own - v(i, j - 1)) + left(k, i, j + 1) * (own - v(i, j + 1)) +
+           below(k, i, j) * (own - v(i - 1, j)) + below(k, i + 1, j) * (own - v(i + 1, j));
+  }
+
+ private:
+  YOKE_HOST_DEVICE static double above_zero(double value) { return value > 0 ? value : 0; }
+};
+
+struct field {
+  yoke::policy where;
+  yoke::extents<2> cells;
+  stencil step;
+  doubles u;  ///< Density times energy.
+  doubles k;  ///< Conductivity.
+};
+
+/// The state before the first step, on `cells`, which have the problem's sizes.
+field paint_field(const problem& posed, const yoke::extents<2>& cells, const yoke::policy& where);
+
+doubles paint_density(const problem& posed, const field& state);
+
+/// Sets `r` to the residual of taking u for its next value, and adds its squares to `squares`.
+void first_residual(const field& state, doubles& r, const yoke::subvector<double>& squares);
+
+totals add_up(const problem& posed, const field& state);
+
+}  // namespace heat
