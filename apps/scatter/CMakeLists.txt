@@ -6,7 +6,7 @@ add_library(yoke_scattering STATIC
   scene/media.cpp scene/prepare.cpp scene/scene.cpp
   transport/engine.cpp transport/kernel.cpp)
 target_include_directories(yoke_scattering PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(yoke_scattering PUBLIC yoke::yoke yoke_apps_common
+target_link_libraries(yoke_scattering PUBLIC yoke::mpi yoke_apps_common
   PRIVATE $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 yoke_warnings(yoke_scattering)
 

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdio>
 #include <numbers>
+#include <yoke/mpi/job.hpp>
 
 #include "results/report.hpp"
 #include "support/format.hpp"
@@ -30,6 +31,9 @@ void catch_interrupts() {
   for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
 }
 
+/// Rank 0 decides, so that all ranks stop after the same batch.
+bool interrupted() { return yoke::mpi::broadcast(signal_caught != 0); }
+
 yoke::policy policy_named(const std::string& device) {
   if (device == "cpu") return yoke::cpu;
   if (device == "split") return yoke::split;
@@ -39,16 +43,16 @@ yoke::policy policy_named(const std::string& device) {
 std::vector<outcome> run_all(const scene& described, const yoke::policy& where) {
   std::vector<std::optional<double>> points(described.wavelengths.begin(), described.wavelengths.end());
   if (points.empty()) points.emplace_back();
-  support::progress_bar bar("Following photons");
+  support::progress_bar bar("Following photons", yoke::mpi::rank() == 0);
   std::vector<outcome> runs;
   for (const std::optional<double>& wavelength : points) {
     runs.push_back(run(described, wavelength, where, [&](double done, const totals& so_far) {
       const estimate through = share_of(so_far, fate::bottom);
       bar.update((static_cast<double>(runs.size()) + done) / static_cast<double>(points.size()),
                  fmt::format("transmittance {:.4g} ± {:.1g}", through.value, through.error));
-      return signal_caught == 0;
+      return !interrupted();
     }));
-    if (signal_caught != 0) break;
+    if (interrupted()) break;
   }
   return runs;
 }
@@ -84,9 +88,10 @@ int run_scene(const scene_options& options) {
       read_scene(options.path.empty() ? support::parse_toml(built_in_scene, "the built-in scene")
                                       : support::read_toml(options.path),
                  options.given);
-  if (!described.folder.empty()) prepare_folder(described);
+  if (!described.folder.empty() && yoke::mpi::rank() == 0) prepare_folder(described);
   catch_interrupts();
   const std::vector<outcome> runs = run_all(described, policy_named(options.device));
+  if (yoke::mpi::rank() != 0) return 0;
 
   // The totals come first, so that a full disk cannot cost them.
   if (options.path.empty() && !options.json)

@@ -2,8 +2,8 @@
 #include <CLI/CLI.hpp>
 #include <cmath>
 #include <cstdio>
-#include <exception>
 #include <stdexcept>
+#include <yoke/mpi/job.hpp>
 
 #include "commands.hpp"
 
@@ -79,8 +79,11 @@ int run(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& outcome) {
-    return app.exit(outcome) == 0 ? 0 : 2;
+    if (yoke::mpi::rank() == 0) app.exit(outcome);
+    return outcome.get_exit_code() == 0 ? 0 : 2;
   }
+  if (!app.get_subcommands().empty() && yoke::mpi::ranks() != 1)
+    throw std::runtime_error("only a scene runs on several ranks; start this without mpirun");
   mie.json |= scene.json;
   study.json |= scene.json;
   if (app.got_subcommand("mie")) return scatter::run_mie(mie);
@@ -94,13 +97,10 @@ int run(int argc, char** argv) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  try {
+  return yoke::mpi::run([&] {
     const int status = run(argc, argv);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
       throw std::runtime_error("cannot write to standard output");
     return status;
-  } catch (const std::exception& failure) {
-    std::fprintf(stderr, "yoke-scatter: %s\n", failure.what());
-    return 1;
-  }
+  });
 }

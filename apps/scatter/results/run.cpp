@@ -4,6 +4,7 @@
 #include <bit>
 #include <chrono>
 #include <cmath>
+#include <yoke/mpi/job.hpp>
 
 #include "transport/engine.hpp"
 
@@ -122,7 +123,7 @@ outcome run(const scene& described, std::optional<double> wavelength, const yoke
     const clock::time_point before = clock::now();
     const std::uint64_t count = pace.next(look_at - done);
     photons.advance(count);
-    pace.took(count, seconds_since(before));
+    pace.took(count, yoke::mpi::broadcast(seconds_since(before)));
     if (done == 0) {
       first_seconds = seconds_since(start);
       first_count = count;
