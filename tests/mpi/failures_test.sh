@@ -1,0 +1,16 @@
+#!/bin/bash
+# failures_test.sh LAUNCHER TESTS: whatever one rank does wrong, the job ends and says why.
+launcher=$1 tests=$2
+source "$(dirname "$0")/launch.sh"
+ulimit -c 0
+
+ends_with 1 "rank 2: only here" on 3 "$tests" throw
+ends_with 3 "rank 2: ended with status 3" on 3 "$tests" status
+ends_with 1 "rank 2 has ended without making a call" on 3 "$tests" return
+ends_with 134 "exited on signal 6" on 3 "$tests" crash
+ends_with 1 "the same everywhere" on 2 "$tests" all_throw
+ends_with 1 "the same everywhere" "$tests" all_throw
+
+cores=$("$tests" cores | cut -d' ' -f1)
+[[ $(on 2 "$tests" cores | sort -u) == "$((cores > 1 ? cores / 2 : 1)) cores" ]] ||
+  fail "two ranks do not share $cores cores"
