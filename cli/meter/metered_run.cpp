@@ -10,6 +10,7 @@
 #include <iostream>
 #include <set>
 
+#include "interrupt_catcher.hpp"
 #include "meter/report.hpp"
 #include "remote/cuda_runtime_check.hpp"
 #include "remote/places.hpp"
@@ -75,14 +76,18 @@ support::outcome run_all(const meter_request& asked, metered_runs& all) {
   }
 
   const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+  const interrupt_catcher interrupts;
   support::outcome ended;
   for (int run = 0; run < asked.runs && ended.status == 0 && ended.interrupted_by == 0; ++run) {
     if (run > 0 && input_start >= 0) lseek(STDIN_FILENO, input_start, SEEK_SET);
     meter running({.trace = !asked.traces.empty(), .align = true});
+    if (interrupt_catcher::stop_signal != 0) break;
     ended = support::run_through(child);
     all.runs.push_back(running.stop());
     if (!gpus_are_its_own) drop_gpus(all.runs.back());
   }
+  if (interrupt_catcher::stop_signal != 0) ended.interrupted_by = interrupt_catcher::stop_signal;
+  if (all.runs.empty()) support::end_by_signal(ended.interrupted_by);
   all.status = ended.status;
   if (std::ssize(all.runs) < asked.runs) {
     all.notes.push_back("Stopped after run " + std::to_string(all.runs.size()) + " of " +
