@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Compares deployments on heat, flow and scatter: all cores, two cores, a local GPU, and two-core clients of a
-GPU across a network. All run on this machine: a client is held to two cores, and a relay adds the delay. GPU
-joules are measured. Node watts are your input, and figures that rest on them are marked with *."""
+"""Compares deployments on heat, flow and scatter: all cores, two cores, a local GPU, and two-core clients of
+a GPU across a network. All run on this machine: a client is held to two cores, and a relay adds the delay.
+GPU joules are measured. Node watts are your input, and figures that rest on them are marked with *."""
 
 import argparse
 import json
@@ -10,7 +10,7 @@ import statistics
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -52,8 +52,11 @@ def job(options: argparse.Namespace, build: Build, program: str, device: str) ->
 
 
 @contextmanager
-def gpu_joules(build: Build) -> Iterator[list[float]]:
+def gpu_joules(build: Build, used: bool) -> Iterator[list[float]]:
     """What each GPU uses, idle power included. The list is filled at the end."""
+    if not used:
+        yield [0.0]
+        return
     joules: list[float] = []
     report = build.folder / "meter.json"
     meter = [build.yoke, "meter", "--json", "--idle", "0", "--output", str(report)]
@@ -62,14 +65,20 @@ def gpu_joules(build: Build) -> Iterator[list[float]]:
         yield joules
         process.communicate("\n")
     sensors = json.loads(report.read_text())["sensors"]
-    joules.extend(each["joules"] for each in sensors if each["domain"] == "gpu" and each["joules"] is not None)
+    joules.extend(
+        each["joules"] for each in sensors if each["domain"] == "gpu" and each["joules"] is not None
+    )
 
 
 def node_watts(options: argparse.Namespace, where: Deployment) -> float | None:
     """Of every node that the deployment keeps on, without the GPU."""
     if where.small:
         server = options.gpu_host_watts if where.device == "gpu" else 0
-        return None if options.small_watts is None or server is None else where.clients * options.small_watts + server
+        return (
+            None
+            if options.small_watts is None or server is None
+            else where.clients * options.small_watts + server
+        )
     watts: float | None = options.gpu_host_watts if where.device == "gpu" else options.host_watts
     return watts
 
@@ -85,8 +94,8 @@ def measure(options: argparse.Namespace, build: Build, program: str, where: Depl
 
     on_gpu = where.device == "gpu"
     with (
-        gpu_joules(build) if on_gpu else nullcontext([0.0]) as joules,
-        sampling("utilization.gpu") if on_gpu else nullcontext([]) as busy,
+        gpu_joules(build, on_gpu) as joules,
+        sampling("utilization.gpu", on_gpu) as busy,
         ThreadPoolExecutor(where.clients) as pool,
     ):
         start = time.perf_counter()
@@ -112,9 +121,13 @@ def main() -> None:
     parser.add_argument("--host-watts", type=float, help="a large node with all cores busy")
     parser.add_argument("--gpu-host-watts", type=float, help="the node that holds the GPU, without the GPU")
     parser.add_argument("--small-watts", type=float, help="one two-core node")
-    parser.add_argument("--programs", nargs="+", choices=("heat", "flow", "scatter"), default=("heat", "flow", "scatter"))
+    parser.add_argument(
+        "--programs", nargs="+", choices=("heat", "flow", "scatter"), default=("heat", "flow", "scatter")
+    )
     parser.add_argument("--clients", nargs="*", type=int, choices=range(2, 9), default=[2, 4, 8], metavar="N")
-    parser.add_argument("--jobs", type=int, choices=range(1, 1001), default=3, metavar="N", help="for each client (3)")
+    parser.add_argument(
+        "--jobs", type=int, choices=range(1, 1001), default=3, metavar="N", help="for each client (3)"
+    )
     parser.add_argument("--heat-cells", type=int, default=4000, help="on a side (4000)")
     parser.add_argument("--flow-cells", type=int, default=1024, help="on a side (1024)")
     parser.add_argument("--photons", default="1e8", help="(1e8)")
@@ -122,13 +135,25 @@ def main() -> None:
     with ExitStack() as cleanup:
         build = Build(options.build, cleanup)
         places = list(deployments(build, options.clients))
-        show(WIDTHS, "Program", "Deployment", "Seconds", "Jobs an hour", "GPU use", "GPU J a job", "All J a job")
+        show(
+            WIDTHS,
+            "Program",
+            "Deployment",
+            "Seconds",
+            "Jobs an hour",
+            "GPU use",
+            "GPU J a job",
+            "All J a job",
+        )
         for program in options.programs:
             for where in places:
                 measure(options, build, program, where)
     given = {"large": options.host_watts, "GPU host": options.gpu_host_watts, "small": options.small_watts}
     if any(watts is not None for watts in given.values()):
-        print("* Not measured: node watts as given,", ", ".join(f"{k} {w:g}" for k, w in given.items() if w is not None))
+        print(
+            "* Not measured: node watts as given,",
+            ", ".join(f"{k} {w:g}" for k, w in given.items() if w is not None),
+        )
     else:
         print("For all joules, give --host-watts, --gpu-host-watts and --small-watts.")
 

@@ -38,7 +38,8 @@ def timed(command: Sequence[str], folder: Path | None = None, **variables: str) 
         output = process.stdout.read() if process.stdout else ""
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != 0 and "Wallclock" not in output:  # TeaLeaf fails problems that it has no value for.
+    # TeaLeaf fails a problem that it has no checksum for.
+    if process.returncode != 0 and "Wallclock" not in output:
         raise RuntimeError(f"{' '.join(command)} gave status {process.returncode}")
     return Run(time.perf_counter() - start, usage.ru_maxrss * 1024, output)
 
@@ -65,10 +66,21 @@ def has_gpu() -> bool:
 
 
 @contextmanager
-def sampling(quantity: str) -> Iterator[list[float]]:
+def sampling(quantity: str, wanted: bool) -> Iterator[list[float]]:
     """What nvidia-smi says of the first GPU, every 100 ms. The list is filled at the end."""
     samples: list[float] = []
-    query = ["nvidia-smi", "-i", "0", f"--query-gpu={quantity}", "--format=csv,noheader,nounits", "-lms", "100"]
+    if not wanted:
+        yield samples
+        return
+    query = [
+        "nvidia-smi",
+        "-i",
+        "0",
+        f"--query-gpu={quantity}",
+        "--format=csv,noheader,nounits",
+        "-lms",
+        "100",
+    ]
     with running(query) as process:
         yield samples
         process.terminate()
@@ -93,7 +105,14 @@ class Build:
     def remote(self, round_trip_ms: float) -> list[str]:
         """What to put before a command for it to use the GPU over a link with this much delay added."""
         if not self.port:
-            serve = [self.yoke, "serve", "--listen", "127.0.0.1:0", "--code-cache", str(self.folder / "cache")]
+            serve = [
+                self.yoke,
+                "serve",
+                "--listen",
+                "127.0.0.1:0",
+                "--code-cache",
+                str(self.folder / "cache"),
+            ]
             server = self.cleanup.enter_context(running([*serve, "--max-clients", "16", *self.key]))
             self.port = await_line(server, r"(?<=--server 127.0.0.1:)\d+")
         relay = [self.program("tests/wire/yoke-relay"), self.port, str(round(round_trip_ms * 1000))]

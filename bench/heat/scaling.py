@@ -34,7 +34,9 @@ def count(build: Build, method: str, rate: float | None) -> Iteration:
     if rate is None:
         alone = timed(job).report
         rate = COUNTED_SIDE**2 * alone["iterations"] / alone["solve_seconds"]
-    return Iteration(sent["messages"], sent["message_bytes"] / COUNTED_SIDE, sent["reductions"], sent["gathers"], 1 / rate)
+    return Iteration(
+        sent["messages"], sent["message_bytes"] / COUNTED_SIDE, sent["reductions"], sent["gathers"], 1 / rate
+    )
 
 
 def group_rows(side: int) -> int:
@@ -62,22 +64,30 @@ def main() -> None:
     parser.add_argument("--cells", type=int, default=64_000, help="on a side (64000)")
     parser.add_argument("--latency-us", type=float, default=5, help="of one message (5)")
     parser.add_argument("--gigabits", type=float, default=100, help="of one node's link (100)")
-    parser.add_argument("--rates", type=float, nargs=2, metavar=("MULTIGRID", "CG"), help="cell iterations a second")
+    parser.add_argument(
+        "--rates", type=float, nargs=2, metavar=("MULTIGRID", "CG"), help="cell iterations a second"
+    )
     options = parser.parse_args()
     with ExitStack() as cleanup:
         build = Build(options.build, cleanup)
         rates = options.rates or (None, None)
-        counted = {method: count(build, method, rate) for method, rate in zip(("multigrid", "cg"), rates, strict=True)}
+        counted = {
+            method: count(build, method, rate)
+            for method, rate in zip(("multigrid", "cg"), rates, strict=True)
+        }
     for method, each in counted.items():
         print(
-            f"Counted for an iteration of {method}: {each.messages:.1f} messages with {each.bytes_a_column:.1f} "
+            f"An iteration of {method} had {each.messages:.1f} messages with {each.bytes_a_column:.1f} "
             f"bytes a column in all, {each.reductions:.1f} reductions, {each.gathers:.1f} gathers. "
             f"A node does {1 / each.seconds_a_cell:.3g} cell iterations a second."
         )
-    print(f"\nMODEL, not measured: {options.cells}² cells, {options.latency_us:g} µs, {options.gigabits:g} Gbit/s")
+    network = f"{options.latency_us:g} µs, {options.gigabits:g} Gbit/s"
+    print(f"\nMODEL, not measured: {options.cells}² cells, {network}")
     show(WIDTHS, "Method", "Nodes", "Computing ms", "Traffic ms", "Iteration ms", "Speed-up", "Efficiency")
     for method, each in counted.items():
-        times = [model(each, options.cells, n, options.latency_us / 1e6, options.gigabits * 125e6) for n in NODES]
+        times = [
+            model(each, options.cells, n, options.latency_us / 1e6, options.gigabits * 125e6) for n in NODES
+        ]
         for nodes, (computing, traffic) in zip(NODES, times, strict=True):
             gain = sum(times[0]) / (computing + traffic)
             figures = (f"{seconds * 1e3:,.2f}" for seconds in (computing, traffic, computing + traffic))

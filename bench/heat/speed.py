@@ -7,7 +7,7 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 
 from programs import Build, Run, has_gpu, sampling, show, timed
@@ -25,20 +25,31 @@ class Benchmark:
         return int(self.options.large_steps) if side > 1000 else 10
 
     def measure(self, title: str, on_gpu: bool, start: Callable[[], Run], note: Callable[[Run], str]) -> Run:
-        with sampling("memory.used") if on_gpu else nullcontext([]) as held:
+        with sampling("memory.used", on_gpu) as held:
             run = start()
         counts = re.findall(r'"iterations": (\d+)|(\d+) iterations', run.output)
         iterations = sum(int(ours or theirs) for ours, theirs in counts)
         card = f"{max(held):,.0f}" if held else "-"
-        show(WIDTHS, title, f"{run.seconds:.2f}", f"{iterations:,}", f"{run.peak_bytes >> 20:,}", card, note(run))
+        show(
+            WIDTHS,
+            title,
+            f"{run.seconds:.2f}",
+            f"{iterations:,}",
+            f"{run.peak_bytes >> 20:,}",
+            card,
+            note(run),
+        )
         return run
 
-    def heat(self, side: int, steps: int, method: str, device: str, prefix: Sequence[str] = (), how: str = "") -> Run:
+    def heat(
+        self, side: int, steps: int, method: str, device: str, prefix: Sequence[str] = (), how: str = ""
+    ) -> Run:
         def note(run: Run) -> str:
             report = run.report
             text = f"steps alone {report['solve_seconds']:.3f} s"
             if method == "cg":
-                text += f", {BYTES_A_CELL * side**2 * report['iterations'] / report['solve_seconds'] / 1e9:,.0f} GB/s"
+                moved = BYTES_A_CELL * side**2 * report["iterations"]
+                text += f", {moved / report['solve_seconds'] / 1e9:,.0f} GB/s"
             if steps == 10:
                 error = abs(report["checksum"] / CHECKSUMS[side] - 1)
                 text += f", checksum {'within' if error < 1e-8 else 'WRONG by'} {error:.0e}"
@@ -55,8 +66,21 @@ class Benchmark:
         shape = "geometry=rectangle xmin={x[0]} xmax={x[1]} ymin={y[0]} ymax={y[1]}"
         for number, region in enumerate(problem["region"], 2):
             lines.append(f"state {number} density={{density}} energy={{energy}} {shape}".format(**region))
-        lines += [f"x_cells={side}", f"y_cells={side}", "xmin=0", "ymin=0", "xmax=10", "ymax=10", "eps 1.0e-15"]
-        lines += ["initial_timestep=0.004", f"end_step={self.steps(side)}", "max_iters=10000", f"use_{solver}"]
+        lines += [
+            f"x_cells={side}",
+            f"y_cells={side}",
+            "xmin=0",
+            "ymin=0",
+            "xmax=10",
+            "ymax=10",
+            "eps 1.0e-15",
+        ]
+        lines += [
+            "initial_timestep=0.004",
+            f"end_step={self.steps(side)}",
+            "max_iters=10000",
+            f"use_{solver}",
+        ]
         (self.build.folder / "tea.in").write_text("\n".join([*lines, "use_c_kernels", "*endtea", ""]))
         (self.build.folder / "tea.problems").write_text(f"{side} {side} 10 {CHECKSUMS[side]}\n")
 
@@ -102,7 +126,8 @@ class Benchmark:
             threads = self.heat(side, 10, method, "cpu", how="threads")
             ranks = self.heat(side, 10, method, "cpu", launch, f"{self.options.ranks} ranks")
             alone = threads.report["solve_seconds"] / ranks.report["solve_seconds"]
-            print(f"  ranks have {threads.seconds / ranks.seconds:.2f}x the speed; {alone:.2f}x in the steps alone")
+            whole = threads.seconds / ranks.seconds
+            print(f"  ranks have {whole:.2f}x the speed; {alone:.2f}x in the steps alone")
 
     def split(self) -> None:
         for side in (1000, 4000):

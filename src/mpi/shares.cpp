@@ -69,7 +69,8 @@ std::vector<std::size_t> row_starts(const division& ranks, coordinate rows, std:
 namespace yoke::mpi {
 
 void set_rate(double rate) {
-  if (!(rate > 0 && rate < 1e300)) throw error("yoke::mpi::set_rate: a rate must be above 0, and finite");
+  if (std::isnan(rate) || rate <= 0 || rate > 1e300)
+    throw error("yoke::mpi::set_rate: a rate must be above 0, and finite");
   detail::rates() = all_gather(rate);
 }
 

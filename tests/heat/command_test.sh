@@ -1,6 +1,7 @@
 #!/bin/bash
 # command_test.sh HEAT: yoke-heat as its users call it.
 heat=$1
+# shellcheck source=tests/mpi/launch.sh
 source "$(dirname "$0")/../mpi/launch.sh"
 cd "$scratch"
 

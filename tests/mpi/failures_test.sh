@@ -1,6 +1,7 @@
 #!/bin/bash
 # failures_test.sh LAUNCHER TESTS: whatever one rank does wrong, the job ends and says why.
-launcher=$1 tests=$2
+tests=$2
+# shellcheck source=tests/mpi/launch.sh
 source "$(dirname "$0")/launch.sh"
 ulimit -c 0
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # heat_test.sh LAUNCHER HEAT FLOW: the mesh programs over ranks, and jobs that are killed and resumed.
-launcher=$1 heat=$2 flow=$3
+heat=$2 flow=$3
+# shellcheck source=tests/mpi/launch.sh
 source "$(dirname "$0")/launch.sh"
 
 # TeaLeaf's published checksums.

@@ -5,7 +5,9 @@ if [[ ${1-} != --inside ]]; then
   command -v ip >/dev/null && unshare --map-root-user --net --mount --uts ip link add trial type veth 2>/dev/null || exit 77
   exec unshare --map-root-user --net --mount --uts "$0" --inside "$@"
 fi
-launcher=$2 tests=$3 heat=${4-}
+shift
+tests=$2 heat=${3-}
+# shellcheck source=tests/mpi/launch.sh
 source "$(dirname "$0")/launch.sh"
 
 mount -t tmpfs none /run
@@ -31,7 +33,7 @@ chmod +x "$scratch/enter"
 export OMPI_MCA_plm_rsh_agent=$scratch/enter OMPI_MCA_plm_rsh_no_tree_spawn=1 OMPI_MCA_btl=self,vader,tcp
 export OMPI_MCA_oob_tcp_if_include=10.7.0.0/24 OMPI_MCA_btl_tcp_if_include=10.7.0.0/24
 export OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_rtc=^hwloc
-hosts=(4 --host 10.7.0.1:2,10.7.0.2,10.7.0.3)
+hosts=(4 --host "10.7.0.1:2,10.7.0.2,10.7.0.3")
 
 [[ $(on "${hosts[@]}" hostname | sort | xargs) == "node1 node1 node2 node3" ]] || fail "the ranks are not apart"
 on "${hosts[@]}" "$tests" --gtest_brief=1 --gtest_filter='*/cpu:job.*'

@@ -1,5 +1,8 @@
-# Sourced by tests that start ranks. $launcher is mpirun, and $scratch is a folder that is removed at the end.
+# shellcheck shell=bash
+# Sourced by tests that start ranks. Their first argument is mpirun, and $scratch is a folder that is removed at
+# the end.
 set -euo pipefail
+launcher=$1
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 

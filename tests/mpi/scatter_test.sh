@@ -1,6 +1,7 @@
 #!/bin/bash
 # scatter_test.sh LAUNCHER SCATTER SCENE: any number of ranks gives the bytes that one process does.
-launcher=$1 scatter=$2 scene=$3
+scatter=$2 scene=$3
+# shellcheck source=tests/mpi/launch.sh
 source "$(dirname "$0")/launch.sh"
 
 untimed() {

@@ -97,7 +97,8 @@ class settings {
     std::ranges::replace(digits, 'd', 'e');  // Fortran's 1.0d-15
     double value = 0;
     const auto [end, problem] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-    if (problem != std::errc() || end != digits.data() + digits.size() || !(value >= least && value <= most))
+    const bool inside = value >= least && value <= most;
+    if (problem != std::errc() || end != digits.data() + digits.size() || !inside)
       fail(key, fmt::format("must be a number from {:g} to {:g}, not {:.40}", least, most, text(key)));
     return value;
   }

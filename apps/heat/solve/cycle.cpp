@@ -1,6 +1,7 @@
 #include "solve/cycle.hpp"
 
 namespace heat {
+namespace {
 
 // Two Jacobi sweeps with these weights are the Chebyshev polynomial that damps eigenvalues from 0.5 to 2,
 // which are the errors that the next level cannot hold.
@@ -93,12 +94,12 @@ struct add_to_group {
 
 /// `f.template operator()<Height, Width>()` for a level's groups, so that the loops over them vectorise.
 template <class F>
-static void with_group(const level& fine, const F& f) {
+void with_group(const level& fine, const F& f) {
   if (fine.group[0] == 1) return f.template operator()<1, 2>();
   fine.group[1] == 1 ? f.template operator()<2, 1>() : f.template operator()<2, 2>();
 }
 
-static void pass_down(const yoke::policy& where, const level& fine, level& coarse) {
+void pass_down(const yoke::policy& where, const level& fine, level& coarse) {
   with_group(fine, [&]<coordinate Height, coordinate Width>() {
     const auto finer = [](const floats& each) { return yoke::read(each).per_index(Height); };
     yoke::for_each_index(where, fine.groups, yoke::portable(group_residual<Height, Width>{}),
@@ -108,12 +109,14 @@ static void pass_down(const yoke::policy& where, const level& fine, level& coars
   share_coarse(fine, coarse.r);
 }
 
-static void pass_up(const yoke::policy& where, level& fine, const level& coarse) {
+void pass_up(const yoke::policy& where, level& fine, const level& coarse) {
   with_group(fine, [&]<coordinate Height, coordinate Width>() {
     yoke::for_each_index(where, fine.groups, yoke::portable(add_to_group<Height, Width>{}),
                          yoke::read(coarse.z).within(0), yoke::update(fine.z).per_index(Height));
   });
 }
+
+}  // namespace
 
 void run_cycle(const yoke::policy& where, std::span<level> levels, const yoke::subvector<double>& product) {
   for (std::size_t depth = 0; depth < levels.size(); ++depth) {

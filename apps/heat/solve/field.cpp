@@ -4,9 +4,10 @@
 #include <cmath>
 
 namespace heat {
+namespace {
 
 /// A place along an axis, in cells from the origin.
-static double in_cells(const problem& posed, std::size_t axis, double place) {
+double in_cells(const problem& posed, std::size_t axis, double place) {
   return (place - posed.origin[axis]) / posed.cell_size(axis);
 }
 
@@ -38,11 +39,13 @@ void paint(const problem& posed, const region& area, double value, const yoke::p
 }
 
 template <class Quantity>
-static void paint_all(const problem& posed, const yoke::policy& where, doubles& target, const Quantity& of) {
+void paint_all(const problem& posed, const yoke::policy& where, doubles& target, const Quantity& of) {
   const region all{{}, posed.origin, {limits::largest * 4, limits::largest * 4}};
   paint(posed, all, of(posed.background), where, target);
   for (const region& area : posed.regions) paint(posed, area, of(area.fill), where, target);
 }
+
+}  // namespace
 
 field paint_field(const problem& posed, const yoke::extents<2>& cells, const yoke::policy& where) {
   const auto weight = [&](std::size_t axis) {

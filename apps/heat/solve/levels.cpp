@@ -4,6 +4,7 @@
 #include <yoke/mpi/grid.hpp>
 
 namespace heat {
+namespace {
 
 void set_finest(const field& state, level& finest) {
   const stencil step = state.step;
@@ -42,17 +43,19 @@ void invert_diagonal(const yoke::policy& where, level& at) {
                        yoke::write(at.inverse_diagonal));
 }
 
-void share_coarse(const level& fine, floats& target) {
-  if (target.extents().ranks() == nullptr) yoke::mpi::share_rows(target, fine.groups);
-}
-
 /// Only axes that couple about as strongly as the strongest are halved, since smoothing does little along the
 /// others.
-static yoke::point<2> choose_group(double along_y, double along_x) {
+yoke::point<2> choose_group(double along_y, double along_x) {
   constexpr double weak = 0.5;
   const double strongest = std::max(along_y, along_x);
   if (strongest <= weak) return {1, 1};
   return {2 * along_y >= strongest ? 2 : 1, 2 * along_x >= strongest ? 2 : 1};
+}
+
+}  // namespace
+
+void share_coarse(const level& fine, floats& target) {
+  if (target.extents().ranks() == nullptr) yoke::mpi::share_rows(target, fine.groups);
 }
 
 std::vector<level> build_levels(const field& state, const problem& posed, coordinate rows_together) {

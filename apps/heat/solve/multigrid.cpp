@@ -7,6 +7,7 @@
 #include "solve/cycle.hpp"
 
 namespace heat {
+namespace {
 
 // A slot holds r.r, then the product of the cycle's input and output, then p.Ap.
 
@@ -73,8 +74,6 @@ void advance(field& state, double goal, const yoke::vector<double>& found, const
       yoke::read(direction), yoke::update(state.u), yoke::update(residual), yoke::write(input),
       yoke::sum_into(sums.sum(1, 0)));
 }
-
-namespace {
 
 class multigrid final : public solver {
  public:

@@ -8,6 +8,7 @@
 #include "solve/solver.hpp"
 
 namespace heat {
+namespace {
 
 struct step_lengths {
   double alpha;
@@ -51,8 +52,6 @@ struct turn {
     rr.add(0, r * r);
   }
 };
-
-namespace {
 
 class plain final : public solver {
  public:

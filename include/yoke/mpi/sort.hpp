@@ -62,8 +62,8 @@ struct distributed_sort_body {
     const std::size_t ranks = starts.size() - 1;
     const std::size_t stride =
         divide_up(starts.back(), samples_each * ranks * std::min<std::size_t>(ranks, 16));
-    std::vector<std::size_t> places;
-    for (const std::size_t start : starts) places.push_back(divide_up(start, stride));
+    std::vector<std::size_t> places = starts;
+    for (std::size_t& place : places) place = divide_up(place, stride);
     std::vector<sample<T>> samples(places.back());
     for (std::size_t k = places[self]; k < places[self + 1]; ++k)
       samples[k] = {sorted[k * stride - starts[self]], k * stride};
