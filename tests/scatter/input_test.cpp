@@ -166,6 +166,7 @@ TEST(fuzz, scenes_that_are_taken_run_and_conserve_energy) {
       scene described = scene_of(changed);
       described.until.photons = 64;
       described.kernel.most_events = 200;
+      described.kernel.record.absorbed = true;
       const outcome result =
           run(described, described.wavelengths.empty() ? 1 : described.wavelengths[0], yoke::seq);
       double sum = 0;

@@ -76,7 +76,10 @@ class transport {
   /// A bit for each lane whose flag is not zero. A CPU would mispredict a branch on each.
   SCATTER_INLINE static std::uint32_t lanes_with(const std::int32_t (&flags)[lanes]) {
     std::uint32_t mask = 0;
-    for (std::uint32_t lane = 0; lane < lanes; ++lane) mask |= (flags[lane] != 0 ? 1U : 0U) << lane;
+    for (std::uint32_t lane = 0; lane < lanes; ++lane) {
+      const std::uint32_t bit = flags[lane] != 0 ? 1 : 0;  // Apart, or g++ 12's sanitizer miscompiles it.
+      mask |= bit << lane;
+    }
     return mask;
   }
 

@@ -7,6 +7,14 @@
 
 #include "yoke/cpu/by_index.hpp"
 
+// Clang needs each step to `f` marked. Behind a marked one, g++ 12 leaves a large `f` out of the vector
+// version.
+#ifdef __clang__
+#define YOKE_DETAIL_WORKER_STEP YOKE_DETAIL_FLAT
+#else
+#define YOKE_DETAIL_WORKER_STEP
+#endif
+
 namespace yoke::detail::on_cpu {
 
 /// A thread's way to the indices. It claims them from the others a run at a time.
@@ -72,9 +80,8 @@ struct by_worker {
  private:
   template <class F, class... Open>
   static void work(const F& f, const index_queue& queue, const Open&... open) {
-    // Not YOKE_DETAIL_FLAT: behind such a lambda, g++ 12 leaves a large `f` out of the vector version.
-    detail::on_widest_vectors([=] {
-      [&](Open... own) {
+    detail::on_widest_vectors([=]() YOKE_DETAIL_WORKER_STEP {
+      [&](Open... own) YOKE_DETAIL_WORKER_STEP {
         f(queue, own.at(0)...);
         (own.close(), ...);
       }(open...);
