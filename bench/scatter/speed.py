@@ -159,16 +159,18 @@ class Benchmark:
             alone = self.scatter(scene, self.options.gpu, photons)
             for device in ("split", "auto"):
                 both = self.scatter(scene, device, photons)
-                compare(f"{scene.stem}, {device}", both["photons_per_ms"], "GPU", alone["photons_per_ms"])
-                compare("  whole process", both["process"], "GPU", alone["process"], "s")
+                compare(
+                    f"{scene.stem}, {device}, whole process", both["process"], "GPU", alone["process"], "s"
+                )
                 if both["reflectance"] != alone["reflectance"]:
                     raise RuntimeError(f"--device {device} changed the result")
 
     def remote(self) -> None:
         if not self.options.through:
             return
-        rate = self.scatter(self.cube_scene, self.options.gpu, 2e7)["photons_per_ms"]
-        photons = self.count(5000 * rate)
+        probe = self.scatter(self.cube_scene, self.options.gpu, 4e7)
+        start_up = probe["process"] - probe["photons"] / probe["photons_per_ms"] / 1000
+        photons = self.count((5 - start_up) * 1000 * probe["photons_per_ms"])
         command = [self.options.program, self.cube_scene, "--device", self.options.gpu, "-n", photons]
         compare("remote", self.run([*self.options.through, *command])[1], "native", self.run(command)[1], "s")
 

@@ -17,7 +17,7 @@ target_compile_definitions(yoke_scatter_tests PRIVATE SCENES="${PROJECT_SOURCE_D
 target_compile_options(yoke_scatter_tests PRIVATE -O0)
 yoke_warnings(yoke_scatter_tests)
 yoke_run(scatter     yoke_scatter_tests "-*gpu*")
-yoke_run(gpu_scatter yoke_scatter_tests "*gpu*")
+yoke_run(gpu_scatter yoke_scatter_tests "*gpu*" YOKE_SPLIT_ALL=1)
 add_test(NAME scatter_command COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command_test.sh $<TARGET_FILE:yoke_scatter>
   ${PROJECT_SOURCE_DIR}/apps/scatter/scenes)
 

@@ -312,6 +312,29 @@ TEST_P(transport_on, energy_is_conserved_and_the_bits_depend_on_nothing_else) {
   }
 }
 
+TEST_P(transport_on, a_run_that_chooses_its_devices_gives_the_same_bits) {
+  const scene cube = scene_of(sample("cube60b.toml"), full ? 4'000'000 : 20'000, true);
+  const outcome forced = outcome_of(cube, where());
+  for (const yoke::policy& open : {yoke::split, yoke::fastest})
+    EXPECT_TRUE(outcome_of(cube, open).spread.absorbed == forced.spread.absorbed);
+}
+
+TEST_P(transport_on, a_split_batch_gives_the_same_bits) {
+  const model built = prepare(scene_of(sample("step_cloud.toml"), {}, true), {}).built;
+  const yoke::vector<medium> media(built.media);
+  const yoke::vector<float> heights(built.heights);
+  const auto tallies = [&](const yoke::policy& chosen) {
+    const std::size_t bins = built.scene.record.size();
+    yoke::vector<std::uint64_t> all(total_words + bins + 32);
+    scatter::follow(chosen, built.scene, 7, 100'000,
+                    {media.subspan(0), heights.subspan(0), heights.subspan(0, 0), all.subspan(0, total_words),
+                     all.subspan(total_words, bins), all.subspan(total_words + bins)});
+    const auto words = all.read();
+    return std::vector<std::uint64_t>(words.begin(), words.end());
+  };
+  EXPECT_TRUE(tallies(yoke::split) == tallies(where()));
+}
+
 TEST_P(transport_on, tallies_outlast_64_bits) {
   if (GetParam() == "cpu") GTEST_SKIP() << "takes minutes";
   const outcome many =

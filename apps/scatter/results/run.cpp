@@ -57,7 +57,10 @@ class pacer {
   }
 
   void took(std::uint64_t count, double seconds) {
-    constexpr double wanted = 0.4, long_wait = 3, most_growth = 64;
+    constexpr double long_wait = 3, most_growth = 64;
+    // Short at first, while the devices are being timed.
+    elapsed_ += seconds;
+    const double wanted = std::clamp(elapsed_, 0.04, 0.4);
     if (count < size_) return;
     const double rate = static_cast<double>(count) / seconds;
     double growth = 1;
@@ -76,6 +79,7 @@ class pacer {
 
  private:
   std::uint64_t size_ = 1 << 13;
+  double elapsed_ = 0;
   double rate_ = 0, seconds_ = 0;  // Of the last batch.
 };
 
@@ -122,7 +126,7 @@ outcome run(const scene& described, std::optional<double> wavelength, const yoke
   for (pacer pace; done < until.photons;) {
     const clock::time_point before = clock::now();
     const std::uint64_t count = pace.next(look_at - done);
-    photons.advance(count);
+    photons.advance(count, expected - static_cast<double>(done + count));
     pace.took(count, yoke::mpi::broadcast(seconds_since(before)));
     if (done == 0) {
       first_seconds = seconds_since(start);

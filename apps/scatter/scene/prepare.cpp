@@ -54,9 +54,9 @@ void allow_hops(model& built, const optical_summary& mean) {
                                 faces(kernel.cells.z, built.heights[0]);
   if (for_each_metre == 0) return;
   // A cloud's photons are mostly where it is dense, and its mean says little of the clear air between.
-  const double hops = 2 * for_each_metre / std::max(mean.extinction * mean.albedo, 1e-30) + 1;
+  const double hops = 2 * for_each_metre / std::max(mean.extinction * mean.albedo, 1e-30);
   kernel.most_hops =
-      static_cast<std::uint32_t>(std::lround(std::min(hops, built.media.size() == 1 ? 64.0 : 16.0)));
+      static_cast<std::uint32_t>(std::lround(std::clamp(hops, 2.0, built.media.size() == 1 ? 64.0 : 16.0)));
   kernel.speed = 0.999F / index;
 }
 

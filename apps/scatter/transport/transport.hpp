@@ -124,7 +124,9 @@ class transport {
     for (std::uint32_t left = scene_.most_hops; left != 0; --left) {
       Queue::each_lane([&](std::size_t lane) { p_.try_hop(lane); });
       const std::uint32_t hopping = lanes_with(p_.hopped);
-      if (hopping == 0) break;
+      // A thread that left the loop alone would not rejoin its warp until the next step, at half the speed.
+      if (!Queue::any(hopping != 0)) break;
+      if (hopping == 0) continue;
       Queue::each_lane([&](std::size_t lane) { p_.hop(lane, scene_); });
       for_lanes(hopping, then);
     }
