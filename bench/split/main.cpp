@@ -31,7 +31,7 @@ double seconds_of(const call& timed, yoke::policy where, const call& prepare) {
 
 /// The median of calls in a row, after the first, which moves vectors.
 double median_seconds(const call& timed, yoke::policy where, const call& prepare = {}) {
-  constexpr double enough = 0.03;
+  constexpr double enough = 0.02;
   seconds_of(timed, where, prepare);
   std::vector<double> times;
   for (double spent = 0; times.size() < 3 || (spent < enough && times.size() < 200); spent += times.back())
@@ -40,22 +40,16 @@ double median_seconds(const call& timed, yoke::policy where, const call& prepare
   return times[times.size() / 2];
 }
 
-/// The host's memory traffic for each element, by the device that takes it. Staging a byte reads it, writes
-/// it to a pinned buffer and reads it again.
-struct host_bytes {
-  double cpu = 0;
-  double gpu = 0;
-};
-constexpr host_bytes in_and_out{8, 24};
-constexpr host_bytes in_only{4, 12};
+/// Bytes of host memory that a call reads and writes for each element, whichever device takes it.
+constexpr double in_and_out = 8;
+constexpr double in_only = 4;
 
 class table {
  public:
   explicit table(std::size_t n) : n_(static_cast<double>(n)) {}
 
   void measure_bandwidth(const call& copy) {
-    bandwidth_ =
-        in_and_out.cpu * n_ / std::min(median_seconds(copy, yoke::cpu), median_seconds(copy, yoke::cpu));
+    bandwidth_ = in_and_out * n_ / std::min(median_seconds(copy, yoke::cpu), median_seconds(copy, yoke::cpu));
     std::printf("%.0f elements; the host copies at %.0f GB/s, reads and writes together\n", n_,
                 bandwidth_ / 1e9);
   }
@@ -65,24 +59,21 @@ class table {
                 "of sum", "of bound");
   }
 
-  /// Each policy's best median of two turns.
-  void row(const std::string& name, const call& timed, host_bytes traffic = {},
+  /// Each policy's best median of several turns.
+  void row(const std::string& name, const call& timed, double bytes_each = 0,
            const call& prepare = {}) const {
     constexpr int learning_calls = 4;
     const std::array<yoke::policy, 3> policies{yoke::cpu, yoke::gpu, yoke::split};
     std::array<double, 3> best{1e9, 1e9, 1e9};
     for (int k = 0; k < learning_calls; ++k) seconds_of(timed, yoke::split, prepare);
-    for (int turn = 0; turn < 2; ++turn) {
+    for (int turn = 0; turn < 4; ++turn) {
       for (std::size_t k = 0; k < policies.size(); ++k) {
-        if (turn == 0 || best[k] < 4 * best[2])
+        if (turn == 0 || best[k] < 3 * best[2])
           best[k] = std::min(best[k], median_seconds(timed, policies[k], prepare));
       }
     }
     const auto [cpu, gpu, split] = best;
-    // Memory's bandwidth goes first to the CPU, which needs less of it.
-    const double left =
-        traffic.gpu == 0 ? 1 / gpu : std::max(bandwidth_ / n_ - traffic.cpu / cpu, 0.0) / traffic.gpu;
-    const double bound = std::max(1 / cpu + std::min(1 / gpu, left), 1 / gpu);
+    const double bound = std::min(1 / cpu + 1 / gpu, bandwidth_ / (n_ * bytes_each));
     std::printf("%-34s %9.3f %9.3f %9.3f %7.2fx %6.0f%% %7.0f%%\n", name.c_str(), 1e3 * cpu, 1e3 * gpu,
                 1e3 * split, std::min(cpu, gpu) / split, 100 / split / (1 / cpu + 1 / gpu),
                 100 / split / bound);
@@ -164,15 +155,15 @@ int run(std::size_t n) {
   if (const char* cap = std::getenv("YOKE_GPU_MEMORY")) {
     std::printf("Each array has %zu MiB, and the GPU may hold %s\n", n * sizeof(float) >> 20, cap);
     table::heading("Beyond the GPU's memory");
-    transform_row<divergent, 2>(results, on, true);
+    transform_row<divergent, 3>(results, on, true);
     plain_calls(results, on);
     return 0;
   }
   table::heading("transform, std::vector");
   classes<1>(results, on, false);
-  classes<4>(results, on, false);
+  classes<2>(results, on, false);
   table::heading("transform, yoke::vector");
-  classes<2>(results, on, true);
+  classes<3>(results, on, true);
   table::heading("Of a divergent view, std::vector");
   families(results, on);
   table::heading("Where one device cannot contribute");

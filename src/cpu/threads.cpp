@@ -52,7 +52,12 @@ void return_cores() { cores_taken.store(false, std::memory_order_release); }
 
 team team_for_bytes(std::size_t bytes) {
   if (bytes < least_shared_bytes) return {};
-  return team({.threads = gang::led() != nullptr ? gang::led()->size() : threads_at_hand()});
+  if (gang::led() == nullptr) return team({.threads = threads_at_hand()});
+  // Helpers come one by one from other work, so with one range each the early ones would do two.
+  constexpr std::size_t range_bytes = std::size_t{128} << 10;
+  const int threads = gang::led()->size();
+  const auto ranges = static_cast<unsigned>(std::clamp<std::size_t>(bytes / range_bytes / threads, 1, 64));
+  return team({.threads = threads, .balance = true, .ranges = ranges});
 }
 
 int threads_at_hand() {

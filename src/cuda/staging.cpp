@@ -53,7 +53,7 @@ class staging::pass {
   void run() {
     order(work_.stream, events(0).computed, up_);
     const bool appends = work_.appended != nullptr;
-    for (std::size_t p = 0; p < pieces_ + 2; ++p) {
+    for (std::size_t p = 0; p < pieces_ + slots - 1; ++p) {
       if (p < pieces_) upload(p);
       // How much of a piece to download, and where the next appends, are known only once it has run.
       if (appends && p >= 1 && p <= pieces_) {
@@ -64,7 +64,7 @@ class staging::pass {
       }
       if (p < pieces_) launch(p);
       if (!appends && p < pieces_) download(p);
-      if (p >= 2) retire(p - 2);
+      if (p >= slots - 1) retire(p - (slots - 1));
     }
   }
 

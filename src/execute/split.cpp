@@ -321,7 +321,7 @@ const char* why_not_split(const job& work) {
 }
 
 outcome run_split(const job& work, std::span<share> devices, const team_options& options) {
-  split_plan plan = plan_split(work, devices, options.threads, work.where.where == policy::kind::split);
+  split_plan plan = plan_split(work, devices, options.threads);
   if (plan.lanes.size() == 1) return run_alone(work, devices, devices[plan.lanes.front().device], options);
   try {
     return split_run(work, devices, std::move(plan.lanes), options).run();

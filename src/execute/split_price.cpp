@@ -7,6 +7,7 @@
 #include "execute/operands.hpp"
 #include "execute/split_slices.hpp"
 #include "system/environment.hpp"
+#include "system/settings.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -16,7 +17,9 @@ constexpr double least_gain = 0.96;
 constexpr double gathering_threads = 20e-6;
 constexpr double cpu_slice = 5e-6;
 constexpr double gpu_slice = 10e-6;  // And its round trips.
-constexpr double slices_each = 2.5;
+constexpr double slices_each = 1.5;
+/// A pass that writes pages for the first time, in passes that only copy.
+constexpr double into_fresh_memory = 5;
 constexpr double choosing_buckets = 500e-6;
 /// Indices that give each of a large GPU's threads one.
 constexpr std::size_t filling_indices = std::size_t{1} << 18;
@@ -46,13 +49,13 @@ struct volumes {
           staged += on_host * (int{each.needs_contents()} + int{each.written()});
           if (work.size.joins == joining::carries && each.written()) rewritten += on_host;
           if (work.size.joins == joining::buckets) {
-            rewritten += 4 * bytes;
+            rewritten += 3 * into_fresh_memory * bytes;
             fetched += 2 * (bytes - on_host);
           }
           break;
         case role::appended:
           staged += on_host / 2;
-          rewritten += on_host;
+          rewritten += into_fresh_memory * on_host;
           break;
         case role::whole:
           whole += on_host;
@@ -81,10 +84,12 @@ class pricer {
     if (device.place != host_place) {
       const gpu_device* gpu = opened_gpu(device.place);
       const double trip = gpu != nullptr ? gpu->round_trip() : gpu_slice;
-      made.expected.fixed = gpu_slice + trip * (bytes_.staged != 0 ? 3 : 1);
+      // The first and last pieces of a staged slice overlap with nothing.
+      const double draining = std::min(bytes_.staged / 12, 16e6) / link_rate(device.place);
+      made.expected.fixed = gpu_slice + trip * (bytes_.staged != 0 ? 3 : 1) + draining;
       made.expected.least = std::min(filling_indices, work_.size.n / 4);
       made.once = (bytes_.whole + bytes_.tallies) / link_rate(device.place);
-      overhead = trip + bytes_.whole / link_rate(device.place);
+      overhead = trip + draining + bytes_.whole / link_rate(device.place);
     }
     made.expected.rate = n_ / std::max({device.seconds_alone - overhead, device.seconds_alone / 4, shortest});
     if (device.place != host_place)
@@ -149,18 +154,22 @@ void note_staging(double bytes, double seconds) {
                      std::memory_order_relaxed);
 }
 
-split_plan plan_split(const job& work, std::span<const share> devices, int threads, bool explore) {
+split_plan plan_split(const job& work, std::span<const share> devices, int threads) {
+  const bool asked_for = work.where.where == policy::kind::split;
   const pricer price(work, threads);
   std::vector<split_lane> all;
   all.reserve(devices.size());
   for (std::size_t k = 0; k < devices.size(); ++k) all.push_back(price.lane_for(devices[k], k));
-  if (explore && splits_always()) {
+  if (asked_for && splits_always()) {
     for (split_lane& each : all) each.expected = {.rate = static_cast<double>(work.size.n), .measured = true};
     cpu_first(all);
     return {all, 0};
   }
-  if (explore &&
-      !std::all_of(devices.begin(), devices.end(), [](const share& each) { return each.measured; })) {
+  // Until the CPU has been timed, nothing is known of the function's cost. A sort's is no secret.
+  const bool unknown = std::none_of(devices.begin(), devices.end(), [&](const share& each) {
+    return each.measured && (each.place == host_place || !current_settings().use_cpu);
+  });
+  if (asked_for && unknown && work.size.joins != joining::buckets) {
     cpu_first(all);
     return price.together(all);
   }
@@ -185,7 +194,7 @@ split_plan plan_split(const job& work, std::span<const share> devices, int threa
 
 double split_seconds(const job& work, std::span<const share> devices, int threads) {
   if (devices.size() > 1) {
-    const split_plan plan = plan_split(work, devices, threads, false);
+    const split_plan plan = plan_split(work, devices, threads);
     if (plan.lanes.size() > 1) return plan.seconds;
   }
   return std::numeric_limits<double>::infinity();

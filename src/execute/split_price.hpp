@@ -23,8 +23,8 @@ struct split_plan {
   double seconds = 0;
 };
 
-/// `explore` keeps every device while any one's time is a guess.
-split_plan plan_split(const job& work, std::span<const share> devices, int threads, bool explore);
+/// Under `split`, keeps every device until the function has been timed.
+split_plan plan_split(const job& work, std::span<const share> devices, int threads);
 
 /// Notes that the host's threads together staged `bytes` in `seconds`.
 void note_staging(double bytes, double seconds);

@@ -116,10 +116,12 @@ double schedule::fair_share(std::size_t lane, double now) const {
 }
 
 double schedule::slice_length(std::size_t lane, double share, double now) const {
-  constexpr double probe_part = 1.0 / 64;
-  constexpr double growth = 16;
   const lane_state& self = lanes_[lane];
   const pace& own = self.expected;
+  // Short slices understate a GPU's rate, so a lane that needs no long ones grows slowly.
+  const bool nimble = own.least == 0;
+  const double probe_part = nimble ? 1.0 / 256 : 1.0 / 64;
+  const double growth = nimble ? 4 : 16;
   const bool alone =
       std::count_if(lanes_.begin(), lanes_.end(), [](const lane_state& l) { return l.active; }) == 1;
   if (alone) return share;
@@ -128,7 +130,7 @@ double schedule::slice_length(std::size_t lane, double share, double now) const 
   for (const lane_state& each : lanes_) all_rates += each.active ? each.expected.rate : 0;
   double length = share * (own.measured ? std::clamp(own.rate / all_rates, 0.5, 0.9) : probe_part);
   // A slow lane that is slower still would hold everything up, so it looks before it leaps.
-  if (self.longest == 0 && own.least == 0) length = std::min(length, share / 8);
+  if (self.longest == 0 && nimble) length = std::min(length, share / 8);
   if (self.longest != 0) length = std::min(length, growth * static_cast<double>(self.longest));
   length = std::max(length, static_cast<double>(own.least));
   const double not_worth_a_slice = std::max(6 * own.fixed, 0.01 * (now + share / own.rate));
