@@ -233,10 +233,10 @@ class Benchmark:
             if not all("Outcome: PASSED" in each.output for each in runs[1:] if each):
                 raise RuntimeError("CloverLeaf's own check failed")
             ratio = ours.figure("Wall clock") / native.figure("Wall clock")
-            # The statistics do not tell a copy's direction, so its few uploads count too.
-            waits = ours.statistic(r"cuda\w+Synchronize|cudaMemcpy", 1)
+            # Of its copies, each download takes one round trip, and no upload takes any.
+            waits = ours.statistic(r"cuda\w+Synchronize", 1) + ours.statistic("cudaMemcpy", 2)
             note = verdict(
-                ours.round_trips <= 1.05 * waits, f"round trips at most 1.05x its {waits:,} waits and copies"
+                ours.round_trips <= 1.05 * waits, f"round trips at most 1.05x its {waits:,} waits"
             )
             if link == "loopback":
                 note = f"{verdict(ratio <= 1.3, f'{ratio:.2f}x native, at most 1.3')}; {note}"

@@ -191,6 +191,8 @@ void land_later(std::uint64_t download, std::uint64_t address, std::uint64_t siz
 
 // Copies. The host's end is packed.
 void upload(box_end to, box_size size, sent_bytes data, CUstream stream, int blocking);
+/// Keeps the data in `place`; with none, uploads what is kept there.
+void upload_kept(std::uint64_t address, std::uint32_t place, sent_bytes data, CUstream stream, int blocking);
 void download(fetched_bytes data, box_end from, box_size size, CUstream stream);
 void copy(box_copy box, CUstream stream);
 void set(box_end to, box_size size, unsigned value, unsigned element, CUstream stream);

@@ -30,6 +30,8 @@ inline constexpr std::size_t most_code_bytes = std::size_t{2} << 30;
 inline constexpr std::size_t most_packed_bytes = std::size_t{64} << 20;
 /// Of kernels, between two waits. CUDA's own buffer, which drops what does not fit, has 1 MiB by default.
 inline constexpr std::size_t most_output_bytes = std::size_t{256} << 20;
+/// Uploads that both ends remember.
+inline constexpr std::size_t most_kept_uploads = 64;
 /// For each context.
 inline constexpr std::size_t most_pending_downloads = 4096;
 

@@ -8,6 +8,7 @@
 #include "client/convert.hpp"
 #include "client/entry.hpp"
 #include "client/forward.hpp"
+#include "client/kept_uploads.hpp"
 #include "client/memory.hpp"
 #include "client/streams.hpp"
 
@@ -117,8 +118,12 @@ void upload(const place& whole_to, const place& whole_from, const box_size& whol
   for_each_slab(whole_to, whole_from, whole, [&](const place& to, const place& from, const box_size& size) {
     std::vector<std::byte> rows(size.contiguous(from.box) ? 0 : size.bytes());
     if (!rows.empty()) copy_rows(rows.data(), packed(size), from.memory, from.box, size);
-    const sent_bytes data{rows.empty() ? from.memory : rows.data(), size.bytes()};
-    send_checked(to, from, size, [&] { server::upload(to.box, size, data, in.handle(), blocking ? 1 : 0); });
+    const std::span data(rows.empty() ? from.memory : rows.data(), size.bytes());
+    send_checked(to, from, size, [&] {
+      if (!size.contiguous(to.box) || !is_worth_keeping(data.size()))
+        return server::upload(to.box, size, {data.data(), data.size()}, in.handle(), blocking ? 1 : 0);
+      upload_and_keep(to.box.address, data, in, blocking);
+    });
   });
   in.note_work(!blocking);
 }

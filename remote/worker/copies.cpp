@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "api/lasting.hpp"
 #include "worker/contexts.hpp"
 #include "worker/cuda.hpp"
 #include "worker/handles.hpp"
@@ -120,6 +121,21 @@ void operation::upload(box_end to, box_size size, sent_bytes data, CUstream stre
   const CUDA_MEMCPY3D box = between(target, packed(bytes, size), size);
   size.contiguous(to) ? YOKE_CALL(cuMemcpyHtoDAsync, to.address, bytes.data(), bytes.size(), stream)
                       : YOKE_CALL(cuMemcpy3DAsync, &box, stream);
+  if (blocking != 0) YOKE_CALL(cuStreamSynchronize, stream);
+}
+
+void operation::upload_kept(std::uint64_t address, std::uint32_t place, sent_bytes data, CUstream stream,
+                            int blocking) {
+  using kept_uploads = std::array<std::shared_ptr<const std::vector<std::byte>>, most_kept_uploads>;
+  require(place < most_kept_uploads);
+  if (data.size != 0) {
+    auto fresh = std::make_shared<std::vector<std::byte>>(receive_at_most(least_striped_bytes));
+    locked<kept_uploads>()->at(place) = std::move(fresh);
+  }
+  const auto bytes = locked<kept_uploads>()->at(place);
+  require(bytes != nullptr);
+  check_gpu_can_reach(address, bytes->size());
+  YOKE_CALL(cuMemcpyHtoDAsync, address, bytes->data(), bytes->size(), stream);
   if (blocking != 0) YOKE_CALL(cuStreamSynchronize, stream);
 }
 

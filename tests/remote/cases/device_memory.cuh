@@ -232,3 +232,19 @@ CASE(pointers_are_never_ambiguous, anywhere) {
   void* start = reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(data) / page * page);
   EXPECT(mmap(start, page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != start);
 }
+
+// To more places than the client remembers, with the GPU writing there in between.
+CASE(repeated_uploads, anywhere) {
+  constexpr unsigned n = 3000;
+  std::vector<unsigned*> places(70);
+  for (unsigned*& place : places) place = on_device(n);
+  std::vector<unsigned> host(n);
+  for (unsigned step = 0; step < 400; ++step) {
+    unsigned* place = places[step < 200 ? step % 3 : step % places.size()];
+    const unsigned size = step % 31 == 0 ? n - 1 : n;
+    if (step % 7 == 0) ++host[step * 997 % n];
+    OK(cudaMemcpy(place, host.data(), size * 4, cudaMemcpyHostToDevice));
+    EXPECT(download(place, size) == std::vector(host.begin(), host.begin() + size));
+    add<<<2, 32>>>(place, n, 1);
+  }
+}

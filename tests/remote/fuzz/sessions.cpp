@@ -171,6 +171,8 @@ std::vector<call> start(client& to, inventor& invent) {
       call_to("write_mirror", {host, blob(1500)}),
       call_to("upload", {line, box_size{1000}, blob(1000), stream, 0}),
       call_to("upload", {line, box_size{striped}, blob(striped), stream, 1}),
+      call_to("upload_kept", {line.address, 3, blob(5000), stream, 1}),
+      call_to("upload_kept", {line.address, 3, blob(), stream, 0}),
       call_to("upload", {rows, box, blob(box.bytes()), stream, 1}),
       call_to("download", {std::uint64_t{1000}, line, box_size{1000}, stream}),
       call_to("download", {striped, line, box_size{striped}, stream}),
