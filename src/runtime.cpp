@@ -6,6 +6,7 @@
 
 #include "cpu/vector_kernels.hpp"
 #include "gpu.hpp"
+#include "memory/host_cache.hpp"
 #include "system/host.hpp"
 #include "system/settings.hpp"
 
@@ -73,6 +74,7 @@ void wait() {
 }
 
 void trim() {
+  detail::trim_host_blocks();
   for_each_opened_gpu([](detail::gpu_device& device) { device.trim(); });
 }
 

@@ -19,6 +19,16 @@ TEST(vector_basics, constructors) {
   EXPECT_EQ(yoke::vector<double>(5, yoke::uninitialized).size(), 5U);
 }
 
+TEST(vector_basics, a_freed_block_serves_one_new_vector_of_its_size) {
+  constexpr std::size_t n = 100'003;
+  const void* const freed = yoke::vector<int>(n, 7).read().data();
+  const yoke::vector<int> first(n), second(n, 1);
+  EXPECT_EQ(first.read().data(), freed);
+  EXPECT_NE(second.read().data(), freed);
+  yoke::trim();
+  EXPECT_TRUE(same(to_host(first), std::vector<int>(n)));
+}
+
 TEST(vector_basics, guards_act_like_spans) {
   yoke::vector<int> v{5, 3, 9, 1};
   {

@@ -7,7 +7,7 @@
 
 #include "cpu/threads.hpp"
 #include "gpu_share.hpp"
-#include "yoke/cpu/primitives.hpp"
+#include "memory/host_cache.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -24,7 +24,7 @@ struct gpu_buffers {
 };
 
 std::byte* allocate_in(int place, std::size_t bytes) {
-  return static_cast<std::byte*>(place == host_place ? allocate_host(bytes)
+  return static_cast<std::byte*>(place == host_place ? take_host_block(bytes)
                                                      : open_gpu(place).allocate(bytes));
 }
 
@@ -65,7 +65,7 @@ buffer::~buffer() {
 void buffer::release(const replica& copy) noexcept {
   if (!copy.owned) return;
   if (copy.place == host_place) {
-    std::free(copy.data);
+    return_host_block(copy.data, copy.capacity);
   } else {
     opened_gpu(copy.place)->release(copy.data, copy.capacity);
   }

@@ -1,0 +1,18 @@
+// Host memory for vectors. A few freed blocks are kept, since malloc gives large ones back to the system, and
+// faulting them in again can cost more than the calls that use them.
+#pragma once
+
+#include <cstddef>
+
+namespace yoke::detail {
+
+/// As `allocate_host`.
+void* take_host_block(std::size_t bytes);
+
+/// `block` holds at least `bytes`.
+void return_host_block(void* block, std::size_t bytes) noexcept;
+
+/// Frees the blocks that are kept.
+void trim_host_blocks() noexcept;
+
+}  // namespace yoke::detail
