@@ -174,3 +174,12 @@ auto portable(const F& f) {
 #else
 #define YOKE_FN(...) ::yoke::detail::make_function(YOKE_DETAIL_HOST_HALF(__VA_ARGS__))
 #endif
+
+/// Before a loop in a YOKE_FN: unrolls it `count` times on a GPU, so that as many loads are in flight at
+/// once.
+#ifdef __CUDA_ARCH__
+#define YOKE_DETAIL_PRAGMA(text) _Pragma(#text)
+#define YOKE_UNROLL(count) YOKE_DETAIL_PRAGMA(unroll count)
+#else
+#define YOKE_UNROLL(count)
+#endif

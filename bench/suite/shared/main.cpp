@@ -1,6 +1,6 @@
 // suite-VARIANT KERNEL: solves one problem again and again, then prints the median time, the mean energy and
 // a digest of the answer. SUITE_SECONDS (default 1) is how long to warm up, and then to measure; 0 solves a
-// small problem twice, as a test.
+// small problem twice, as a test. SUITE_COLD skips the warm-up.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -56,7 +56,7 @@ void print_digest(const std::vector<nbody::body>& bodies) {
 
 void measure(const std::function<void()>& solve, const std::function<void()>& spoil, double seconds) {
   start();
-  repeat(solve, seconds);
+  if (std::getenv("SUITE_COLD") == nullptr) repeat(solve, seconds);
   spoil();
   yoke::meter meter({.align = true});
   std::vector<double> times = repeat(solve, seconds);

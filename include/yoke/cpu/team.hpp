@@ -66,7 +66,9 @@ class team : public team_options {
   }
   template <class F>
   void for_ranges(std::size_t n, std::size_t grain, const F& f) {
-    for_ranges_of(range_length(n, grain), n, f);
+    // A long range of heavy indices would end in a slow scalar tail, and leave other threads waiting.
+    const std::size_t length = range_length(n, grain);
+    for_ranges_of(heavy && threads > 1 && grain == 1 ? std::min(length, widest_lanes) : length, n, f);
   }
 
   /// Waits until `turn` is `value`. Throws if another piece has failed, since it may then never be.

@@ -98,14 +98,31 @@ __global__ void __launch_bounds__(block_size)
   on_gpu::run_indices<(is_combined<Array> || ...)>(begin, end, items, f, arrays.open()...);
 }
 
+/// For too few indices to fill the GPU. Small blocks spread evenly over it, and with few warps to hide
+/// latency, a thread does better to spend registers on loading ahead.
+inline constexpr unsigned sparse_block_size = 2 * warp_size;
+
+template <class F, class... Array>
+__global__ void __launch_bounds__(sparse_block_size, 1)
+    sparse_index_kernel(std::size_t begin, std::size_t end, F f, Array... arrays) {
+  const std::size_t i = begin + thread_index();
+  if (i < end) f(i, arrays.at(0)...);
+}
+
 struct by_index : kernel {
   template <class F, class... Array>
   static void run(piece& part, const F& f, const Array&... arrays) {
+    if constexpr (!(is_combined<Array> || ...)) {
+      // A rehearsal loads both kernels, since a call's last piece may be short.
+      if (part.rehearsal || part.length() < std::size_t{2} * block_size * part.multiprocessors) {
+        on_gpu::launch(part, sparse_index_kernel<F, Array...>,
+                       {divide_up(part.length(), sparse_block_size), sparse_block_size},
+                       part.of.first + part.begin, part.of.first + part.end, f, arrays...);
+        if (!part.rehearsal) return;
+      }
+    }
     const unsigned items = (is_combined<Array> || ...) ? 1 : items_for(part);
-    // A few large blocks would leave some multiprocessors twice the work of others.
-    const bool sparse = part.length() < std::size_t{4} * block_size * part.multiprocessors;
-    const unsigned threads = sparse && !(is_combined<Array> || ...) ? 2 * warp_size : block_size;
-    grid_shape grid{divide_up(part.length(), std::size_t{threads} * items), threads};
+    grid_shape grid{divide_up(part.length(), std::size_t{block_size} * items)};
     const auto launch_with = [&](const block_array<Array>&... placed) {
       // Each block that combines ends by merging its copies. Only if those are tiny are many waves of blocks
       // cheap.

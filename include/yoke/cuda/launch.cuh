@@ -94,7 +94,7 @@ __device__ inline void prefetch(const void* element) {
 template <class Ahead, class Body>
 __device__ __forceinline__ void for_items(std::size_t begin, std::size_t end, unsigned items,
                                           const Ahead& ahead, const Body& body) {
-  const std::size_t first = begin + std::size_t{blockIdx.x} * blockDim.x * items + threadIdx.x;
+  const std::size_t first = begin + std::size_t{blockIdx.x} * block_size * items + threadIdx.x;
   if (items == stream_items && first + (stream_items - 1) * block_size < end) {
 #pragma unroll
     for (unsigned k = 1; k < stream_items; ++k) ahead(first + k * block_size);
