@@ -1,9 +1,11 @@
 #include "client/addresses.hpp"
 
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "api/lasting.hpp"
 #include "client/entry.hpp"
@@ -22,6 +24,9 @@ bool claim(address_range range) {
   if (got != pointer_to(range) && got != MAP_FAILED) munmap(got, range.size);
   return got == pointer_to(range);
 }
+
+/// The kernel leaves these bytes on the first stack, which is at the top of a process's addresses.
+std::uint64_t end_of_addresses() { return std::bit_ceil(getauxval(AT_RANDOM)); }
 
 struct reservations {
   std::map<std::pair<gpu_server*, bool>, address_space> spaces;
@@ -111,7 +116,7 @@ bool claim_here(address_range range, bool usable) {
     if (from < to) unclaimed.take_at({from, to - from});
   }
   for (const auto& [start, each] : unclaimed.ranges()) {
-    if (!claim(each)) return false;
+    if (!claim(each)) return !usable && pages.start >= end_of_addresses();
     claimed->give(each);
   }
   return !usable || mprotect(pointer_to(pages), pages.size, PROT_READ | PROT_WRITE) == 0;

@@ -36,7 +36,8 @@ bool is_reserved(std::uint64_t address);
 void map_here(address_range range);
 void unmap_here(address_range range);
 
-/// Maps pages at addresses that a server's driver chose. False if something else is there.
+/// Maps pages at addresses that a server's driver chose. False if something else is there. Addresses beyond
+/// a small board's own can be nothing else's, but cannot be made `usable`.
 bool claim_here(address_range range, bool usable);
 
 }  // namespace yoke::remote

@@ -127,7 +127,7 @@ void* adopt_managed_variable(address_range variable, context& owner) {
   const std::optional<allocation> known = allocation_at(variable.start);
   if (known && known->is_managed()) return known->on_host;
   if (!claim_here(variable, true))
-    refuse("the program already has memory at the address of a __managed__ variable");
+    refuse("the address of a __managed__ variable is in use here, or beyond this machine's addresses");
   const allocation made{variable.start,
                         variable.size,
                         memory_kind::variable,

@@ -76,6 +76,9 @@ CASE(symbols, anywhere) {
   OK(cudaGetSymbolAddress(&address, tally));
   add<<<1, 4>>>(static_cast<unsigned*>(address), 4, 1000);
   EXPECT(download(static_cast<unsigned*>(address), 4) == words{1031, 1142, 1263, 1124});
+  cudaPointerAttributes of_symbol{};
+  OK(cudaPointerGetAttributes(&of_symbol, address));
+  EXPECT_EQ(of_symbol.type, cudaMemoryTypeDevice);
 
   unsigned* last = pinned(1);
   OK(cudaMemcpyFromSymbolAsync(last, tally, 4, 12));
