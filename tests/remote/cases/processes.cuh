@@ -56,8 +56,9 @@ CASE(forked_child_cannot_use_the_parents_gpu, anywhere) {
 }
 
 CASE(started_program_gets_the_gpu_too, anywhere) {
+  const char* const self = program_invocation_name;
   unsigned* data = on_device(1);
-  EXPECT(child_succeeds([] { OK(execl("/proc/self/exe", "cases", "launch_forms", nullptr)); }));
+  EXPECT(child_succeeds([&] { OK(execlp(self, self, "launch_forms", nullptr)); }));
   EXPECT_EQ(value_at(data), 0);
 }
 
