@@ -1,11 +1,18 @@
 # What both ends of a remote call share, and the sources that are generated for them.
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
-find_path(YOKE_NVML_INCLUDE nvml.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ENV YOKE_NVML_INCLUDE DOC "The folder of nvml.h")
+find_path(YOKE_NVML_INCLUDE nvml.h HINTS ${cuda_headers} ENV YOKE_NVML_INCLUDE NO_CMAKE_FIND_ROOT_PATH
+  DOC "The folder of nvml.h")
+foreach(header crt/host_config.h cudaProfiler.h)
+  if(NOT EXISTS ${cuda_include}/${header})
+    message(FATAL_ERROR "CUDA's headers in ${cuda_include} lack ${header}. NVIDIA ships them in three packages: "
+                        "cudart (or runtime), crt and profiler-api.")
+  endif()
+endforeach()
 
 add_library(yoke_api_headers INTERFACE)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 set(YOKE_GENERATED ${generated} PARENT_SCOPE)
-set(folders ${generated} ${CUDAToolkit_INCLUDE_DIRS})
+set(folders ${generated} ${cuda_headers})
 if(YOKE_NVML_INCLUDE)
   list(APPEND folders ${YOKE_NVML_INCLUDE})
   set(nvml -DYOKE_HAS_NVML)
@@ -15,8 +22,6 @@ else()
 endif()
 target_include_directories(yoke_api_headers SYSTEM INTERFACE ${folders})
 
-find_file(YOKE_DRIVER_STUB libcuda.so HINTS ${CUDAToolkit_LIBRARY_DIR} PATH_SUFFIXES stubs NO_DEFAULT_PATH REQUIRED)
-find_file(YOKE_DRIVER_TYPEDEFS cudaTypedefs.h HINTS ${CUDAToolkit_INCLUDE_DIRS} REQUIRED)
 file(GLOB generator CONFIGURE_DEPENDS generator/*.py)
 set(outputs calls.hpp signatures.cpp client_stubs.cpp thunks.cpp entry_points.inc remote-functions.md
   driver_exports.cpp runtime_exports.cpp nvml_exports.cpp)
@@ -26,8 +31,8 @@ add_custom_command(OUTPUT generated.stamp BYPRODUCTS ${outputs}
   COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -E -P -w ${nvml} -I${PROJECT_SOURCE_DIR}/remote ${folders}
     -x c++ ${CMAKE_CURRENT_SOURCE_DIR}/declarations.hpp -o declarations.ii
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generator/generate.py
-    --table ${CMAKE_CURRENT_SOURCE_DIR}/calls.txt --preprocessed declarations.ii --typedefs ${YOKE_DRIVER_TYPEDEFS}
-    --driver ${YOKE_DRIVER_STUB} --runtime $<TARGET_FILE:CUDA::cudart> --nm ${CMAKE_NM} --output ${generated}
+    --table ${CMAKE_CURRENT_SOURCE_DIR}/calls.txt --preprocessed declarations.ii --include ${cuda_include}
+    --output ${generated}
   COMMAND ${CMAKE_COMMAND} -E touch generated.stamp
   DEPENDS calls.txt declarations.hpp operations.hpp ${generator}
   COMMENT "Generating the remote calls" VERBATIM)

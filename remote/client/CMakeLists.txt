@@ -32,7 +32,7 @@ function(yoke_stand_in library name version)
 endfunction()
 
 yoke_stand_in(driver cuda 1)
-yoke_stand_in(runtime cudart ${CUDAToolkit_VERSION_MAJOR})
+yoke_stand_in(runtime cudart 13)
 # Programs import the runtime's symbols with its name as their version.
 target_link_options(yoke_runtime PRIVATE LINKER:--default-symver)
 add_custom_target(yoke_client_libraries DEPENDS yoke_driver yoke_runtime)

@@ -24,7 +24,7 @@ if(NOT YOKE_PROGRAMS)
 endif()
 add_test(NAME meter.command COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command_test.sh
   $<TARGET_FILE:yoke_cli> $<TARGET_FILE_DIR:meter_nvml_double>)
-if(TARGET yoke_nvml)
+if(TARGET yoke_nvml AND TARGET yoke_worker)
   add_test(NAME meter.remote COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/remote_test.sh
     $<TARGET_FILE:yoke_cli> ${PROJECT_BINARY_DIR}/tests/remote)
 endif()

@@ -1,12 +1,12 @@
 """Generates both ends of the remote calls, and the manual's list of them, from calls.txt and the headers."""
 
 import argparse
-import subprocess
 import sys
 from pathlib import Path
 
 import sources
-from headers import Headers
+from headers import HeaderError, Headers, exported_symbols
+from layouts import layout_checks
 from table import Call, TableError, read_table
 
 PREFACE = """# Functions on a remote GPU
@@ -34,32 +34,28 @@ def manual(calls: list[Call]) -> str:
     return text
 
 
-def exported(nm: str, library: Path) -> set[str]:
-    listing = subprocess.check_output([nm, "--dynamic", "--defined-only", library], text=True)
-    return {line.split()[-1].partition("@")[0] for line in listing.splitlines()}
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("table", "preprocessed", "typedefs", "driver", "runtime", "output"):
+    for name in ("table", "preprocessed", "include", "output"):
         parser.add_argument(f"--{name}", type=Path, required=True)
-    parser.add_argument("--nm", default="nm")
     given = parser.parse_args()
 
     headers = Headers(given.preprocessed.read_text())
     try:
         calls = read_table(given.table.read_text(), headers)
-    except TableError as error:
+        checks = layout_checks(calls, headers)
+    except (HeaderError, TableError) as error:
         sys.exit(str(error))
-    symbols = exported(given.nm, given.driver) | exported(given.nm, given.runtime)
+    symbols = exported_symbols(given.include)
     symbols |= {name for name in headers.functions if name.startswith("nvml")}
+    typedefs = (given.include / "cudaTypedefs.h").read_text()
 
     files = {
         "calls.hpp": sources.calls_header(calls),
-        "signatures.cpp": sources.signatures(calls),
+        "signatures.cpp": sources.signatures(calls, checks),
         "client_stubs.cpp": sources.client_stubs(calls, headers),
         "thunks.cpp": sources.thunks(calls),
-        "entry_points.inc": "\n".join(sources.entry_points(given.typedefs.read_text(), symbols)) + "\n",
+        "entry_points.inc": "\n".join(sources.entry_points(typedefs, symbols)) + "\n",
         "remote-functions.md": manual(calls),
     }
     for library in ("driver", "runtime", "nvml"):

@@ -1,8 +1,35 @@
-"""Functions, types and enumerations, read from preprocessed headers."""
+"""Symbols, functions, types and enumerations, read from CUDA's headers."""
 
 import re
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
+
+# The runtime exports these too, though no header that a host compiler can read declares them.
+UNDECLARED = {
+    "__cudaGetProcAddress",
+    "__cudaLaunchKernel_ptsz",
+    "__cudaRegisterHostVar",
+    "__cudaRegisterUnifiedTable",
+}
+
+
+class HeaderError(Exception):
+    pass
+
+
+def exported_symbols(include: Path) -> set[str]:
+    """Those of the driver and the runtime. No #if is heeded, since those hide old and per-thread forms."""
+    files = [each for each in include.glob("cuda*.h") if each.name != "cuda_device_runtime_api.h"]
+    text = "".join(each.read_text(encoding="latin-1") for each in files)
+    symbols = UNDECLARED | set(re.findall(r"CUDA(?:RT)?API\s+(cu(?:da)?[A-Z]\w*)\s*\(", text))
+    renaming = r"#\s*define\s+cu\w+\s+(?:__CUDA(?:RT)?_API_(PT..)\()?(cu\w+)"
+    for form, name in re.findall(renaming, text):
+        if form:
+            symbols |= {name, f"{name}_{form.lower()}"}
+        elif not name.endswith("_ptsz"):
+            symbols.add(name)
+    return symbols
 
 
 @dataclass(frozen=True)
@@ -48,6 +75,7 @@ class Headers:
             for result, name, arguments in found
         }
         self.holds_pointers = cache(self._holds_pointers)
+        self.record = cache(self._record)
 
     def _block(self, start: int) -> str:
         """What is between the brace before `start` and its partner."""
@@ -64,6 +92,18 @@ class Headers:
             return alias[1]
         if closing := re.search(rf"\}} ?{name} ?;", self.text):
             return self._block(self.text.index("{", self.text.rindex("typedef", 0, closing.start())) + 1)
+        return ""
+
+    def _record(self, name: str) -> str:
+        """A structure's or union's definition, from keyword to last brace; for other types, nothing."""
+        if tagged := re.search(rf"\b(struct|union) {name} ?\{{", self.text):
+            return f"{tagged[1]} {{{self._block(tagged.end())}}}"
+        if alias := re.search(rf"typedef (?:struct |union )?(\w+) {name} ?;", self.text):
+            return self.record(alias[1]) if alias[1] != name else ""
+        if closing := re.search(rf"\}} ?(\w+ ?, ?)*{name} ?[,;]", self.text):
+            start = self.text.rindex("typedef ", 0, closing.start()) + len("typedef ")
+            if self.text.startswith(("struct", "union"), start):
+                return self.text[start : closing.start() + 1]
         return ""
 
     def _holds_pointers(self, name: str) -> bool:

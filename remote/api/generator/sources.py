@@ -35,8 +35,8 @@ def calls_header(calls: list[Call]) -> str:
     return "#pragma once\n" + source(["api/declarations.hpp"], [*body, "}"])
 
 
-def signatures(calls: list[Call]) -> str:
-    body, rows = [], []
+def signatures(calls: list[Call], layout_checks: list[str]) -> str:
+    body, rows = list(layout_checks), []
     for number, call in enumerate(calls):
         described = [
             f"{{role::{p.role}, handle_kind::{p.kind}, {p.size}, {p.count}}}" for p in call.parameters
@@ -58,8 +58,9 @@ def signatures(calls: list[Call]) -> str:
         "};",
         "const std::span<const signature> signatures = all;",
     ]
-    body.append(f"const std::uint64_t table_hash = 0x{digest} + CUDA_VERSION / 1000;")
-    return source(["api/declarations.hpp", "api/signature.hpp"], body)
+    seed = f"0x{digest} + CUDA_VERSION / 1000"
+    body.append(f"constinit const std::uint64_t table_hash = layout::with_sizes({seed}, all);")
+    return source(["api/declarations.hpp", "api/layouts.hpp"], body)
 
 
 def alias_body(call: Call, targets: dict[str, Call]) -> str:
