@@ -19,7 +19,7 @@
 namespace yoke::detail::placement {
 namespace {
 
-constexpr double hog_seconds = 1.2;
+constexpr double hog_seconds = 5;
 
 /// This program again, whose output is read here.
 class child {
@@ -55,7 +55,7 @@ void follow(const char* title, const test_case& timed, const machines& known, co
     own.calls(1);
     if (left_at == 0 && own.route_name() != before) left_at = call;
   }
-  const double busy = own.calls(40);
+  const double busy = own.calls(25);
   own.suspend();
   fmt::print("{}, {} of {}: {} at {:.0f} µs; {}; then {} at {:.0f} µs. Forced:", title, timed.what.name,
              timed.size, before, quiet * 1e6,
@@ -105,10 +105,11 @@ void play_gpu_hog() {
     for (int call = 0; call < 200; ++call)
       kernel_named("mandelbrot").run(yoke::gpu, *on.all, size, home::vectors);
   };
-  burst();
-  fmt::print("running\n");
-  std::fflush(stdout);
-  for (const stopwatch watch; watch.seconds() < hog_seconds; yoke::wait()) burst();
+  // It ends when nobody reads its lines any more.
+  for (const stopwatch watch; watch.seconds() < hog_seconds; yoke::wait()) {
+    burst();
+    fmt::print("running\n");
+  }
 }
 
 void play_program(double seconds) {

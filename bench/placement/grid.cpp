@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "suites.hpp"
+#include "system/host.hpp"
 
 namespace yoke::detail::placement {
 namespace {
@@ -42,7 +43,7 @@ struct entrant {
 
 /// Each takes its first calls, and then they take turns. A forced policy that is far behind is not waited
 /// for.
-void race(std::vector<entrant>& all, std::size_t first_forced) {
+void race(std::vector<entrant>& all, std::size_t first_forced, bool with_seq = true) {
   double best = INFINITY;
   for (int round = 0; round < rounds; ++round) {
     for (std::size_t k = 0; k < all.size(); ++k) {
@@ -50,15 +51,18 @@ void race(std::vector<entrant>& all, std::size_t first_forced) {
       const bool forced = k >= first_forced;
       if (round != 0 && ((forced && std::ranges::min(next.times) > 2 * best) || (round >= 3 && best > turn)))
         continue;
-      next.who.resume();
-      if (round == 0 && next.name == std::string_view("seq") && best > 4 * turn) {
+      // One core is timed only where a team has not left it far behind.
+      const bool slow = forced && round == 0 && next.name == std::string_view("seq") && !with_seq;
+      if (slow) {
         next.times.push_back(INFINITY);
-      } else {
-        if (round == 0)
-          next.first_calls =
-              next.who.calls(forced && best > turn / 8 && k == first_forced ? 1 : calls_to_learn);
-        next.times.push_back(next.who.steady(turn, 3));
+        continue;
       }
+      next.who.resume();
+      if (round == 0 && forced) next.who.calls(3);
+      const double fourth = round == 0 && forced ? next.who.calls(1) : 0;
+      const bool hopeless = fourth > std::max(8 * best, 4 * turn) && next.name != std::string_view("split");
+      if (round == 0 && !hopeless) next.first_calls = next.who.calls(calls_to_learn);
+      next.times.push_back(hopeless ? fourth : next.who.steady(turn, 3));
       next.who.suspend();
       best = std::min(best, next.times.back());
     }
@@ -75,7 +79,7 @@ void run_case(const test_case& timed, const machines& known, totals& sums) {
   for (const auto& [name, policy] : forced_policies()) all.push_back({name, {timed, policy, known.tuned}});
   // Loading its code is no part of any one contender's time.
   if (has_gpu()) timed.what.run(yoke::gpu, *timed.on.all, timed.size, home::host);
-  race(all, 2);
+  race(all, 2, timed.size < 1'000'000 || usable_cores() < 4);
   const auto time = [](const entrant& each) { return median(each.times); };
   const entrant& best = *std::ranges::min_element(all.begin() + 2, all.end(), {}, time);
 

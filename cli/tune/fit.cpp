@@ -43,7 +43,8 @@ machine_constants fit_constants(const detail::calibration& measured, int threads
         for (machine_constants tried = best;; best = tried) {
           tried.*each.member *= step;
           const double next = misfit(tried, priors, measured);
-          if (!(next < least)) break;
+          // A team that takes longer to start was waiting for another job's cores.
+          if (!(next < least) || tried.fork > 20 * priors.fork) break;
           least = next;
         }
       }

@@ -160,7 +160,9 @@ void offers::add_split(planner& plan, const demand& asked) {
   constexpr double shortest_split = 100e-6;
   const bool asked_for = work_.where.where == policy::kind::split;
   const double best_alone = std::ranges::min(all(), {}, &offer::seconds).seconds;
-  if (count_ < 2 || (!asked_for && (best_alone < shortest_split || asked.threads == 1)) ||
+  // Under `split` it is tried whatever the forecast, until it has been timed.
+  const bool must_try = asked_for && (!plan.knows_split() || splits_always());
+  if (count_ < 2 || (!must_try && best_alone < shortest_split) || (!asked_for && asked.threads == 1) ||
       why_not_split(work_) != nullptr) {
     return;
   }
@@ -173,11 +175,12 @@ void offers::add_split(planner& plan, const demand& asked) {
     made.start = std::max(made.start, each.start);
     scattering += each.whole_move + each.fetch_back;
     if (each.is_gpu()) made.link = each.link;
+    made.fetch_back = std::max(made.fetch_back, each.fetch_back / 2);
   }
   made.extra = split_seconds(work_, shares_, asked.threads);
-  if (asked_for) {
+  if (must_try) {
     made.extra = std::min(made.extra, best_alone);
-  } else if (made.extra + scattering > 0.95 * best_alone) {
+  } else if (asked_for ? made.extra > best_alone : made.extra + scattering > 0.95 * best_alone) {
     // A split leaves vectors in parts, so it must pay even if other calls gather them each time.
     return;
   }

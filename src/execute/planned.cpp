@@ -1,12 +1,14 @@
 #include "execute/planned.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cmath>
 #include <cstdio>
 
 #include "execute/first_pieces.hpp"
 #include "execute/offers.hpp"
+#include "execute/operands.hpp"
 #include "execute/reasons.hpp"
 #include "execute/run.hpp"
 #include "execute/trial.hpp"
@@ -42,6 +44,15 @@ outcome run_told_on_gpu(const job& work, int place, bool timed, account* told) {
   told->queued = queued && !done.streamed;
   if (staged) told->moving = 0;
   return done;
+}
+
+/// Whether a call on GPU `place` would move nothing but a small result.
+bool all_there(const job& work, int place) {
+  return work.on_gpu != nullptr && !exiting() && std::ranges::all_of(work.operands, [&](const operand& each) {
+           if (each.where.owner == nullptr)
+             return in_host_memory(each) && binding_of(work, each) == binding::mailed;
+           return !each.needs_contents() || each.where.owner->bytes_to_move(place, range_of(each)) == 0;
+         });
 }
 
 class planned_call {
@@ -150,14 +161,31 @@ class planned_call {
     return team_for(plan_.how.how, asked_.size, asked_.threads, plan_.core_known ? plan_.core_time : 0);
   }
 
+  /// Whether a call's time could be mostly a wait for cores that another job has.
+  [[nodiscard]] bool team_stalls(double seconds) const {
+    constexpr double shortest_stall = 500e-6;
+    constexpr double longest_stall = 50e-3;
+    if (seconds < shortest_stall || seconds > longest_stall ||
+        asked_.model->least_core_time(asked_.call) > seconds)
+      return false;
+    const stopwatch watch;
+    team({.threads = asked_.threads})
+        .run(static_cast<std::size_t>(asked_.threads), team::order::any, [](std::size_t, int) {});
+    return watch.seconds() > seconds / 2;
+  }
+
   outcome on_cpu() {
     team workers(options());
     const bool probe = workers.probe;
     const outcome done = run_on_cpu(work_, workers);
     const route how = probe && workers.shared_work() ? route::together : plan_.how.how;
     learn(*work_.timings, asked_.size, {how}, done.seconds);
+    if (how == route::together && plan_.trial && team_stalls(done.seconds))
+      note_stalling_team(*work_.timings, asked_.size);
     const settings& wanted = current_settings();
-    if (wanted.use_cpu && !wanted.check && !every_call_shows())
+    std::array<void*, max_operands> pointers;
+    if (wanted.use_cpu && !wanted.check && !every_call_shows() && work_.where.where != policy::kind::split &&
+        ready_on_host(work_.operands, pointers.data()))
       allow_shortcut(*work_.timings, asked_, plan_, from_.all(), done.seconds);
     tell(told_, how, host_place, done);
     return done;
@@ -172,6 +200,8 @@ class planned_call {
     if (by_clock || done.streamed)
       learn(*work_.timings, asked_.size, plan_.how, done.seconds - (done.streamed ? 0 : vectors));
     disallow_shortcut(*work_.timings, asked_.size);
+    if (told_ == nullptr && !done.streamed)
+      allow_gpu_shortcut(*work_.timings, asked_, plan_, work_.where.where, done.seconds);
     return done;
   }
 
@@ -210,6 +240,11 @@ class planned_call {
 
 std::size_t run_planned(const job& work, account* told) {
   latest = work.timings;
+  const int place = take_gpu_shortcut(*work.timings, work.size.cost_follows, work.where.where);
+  try {
+    if (place != host_place && all_there(work, place)) return run_unplanned(work, place, told);
+  } catch (const gpu_refusal&) {  // NOLINT(bugprone-empty-catch): the planner passes it over
+  }
   return planned_call(work, told).run();
 }
 

@@ -47,6 +47,9 @@ struct bucket {
 
   std::vector<std::unique_ptr<entry>> entries;
   unsigned calls = 0;
+  unsigned stands_for =
+      1;  ///< The calls that the next planned one stands for, with those that skip the planner.
+  bool team_stalls = false;  ///< Even an empty team was slow, so its time says nothing of the function.
   lane latest;
 
   double core_rate = 0;     ///< One core's time for each unit, as last reckoned from timings; or 0.
@@ -75,6 +78,13 @@ class history {
 
   std::mutex mutex;
   std::map<int, bucket> buckets;
+  /// Short calls of one size and policy that may go to a GPU unplanned, if their data is there.
+  struct gpu_shortcut {
+    std::atomic<int> calls_left{0};
+    std::atomic<std::size_t> size{0};
+    std::atomic<int> place{0};
+    std::atomic<policy::kind> under{};
+  } to_gpu;
   std::atomic<bool> recalled{false};  ///< Whether the profile has been asked about it.
 };
 

@@ -22,6 +22,12 @@ lane waited_lane(const offer& gpu, double size) {
   return {route::gpu_staged, gpu.place, traffic_class(gpu.traffic, size)};
 }
 
+void note_skipping(site& where, std::size_t size, int one_in) {
+  history& past = history::of(where);
+  const std::scoped_lock lock(past.mutex);
+  past.at(size_class(size)).stands_for = static_cast<unsigned>(one_in);
+}
+
 route route_of(const offer& gpu) { return gpu.traffic.staged() ? route::gpu_staged : route::gpu; }
 
 }  // namespace
@@ -33,7 +39,7 @@ planner::planner(site& where, const demand& asked)
       lock_(past_.mutex),
       known_(past_.at(size_class(asked.size))) {
   weigh_evidence();
-  if (known_.latest.place >= 0)
+  if (known_.latest.place != lane::host)
     known_.fetched_back = (known_.fetched_back + (asked.results_fetched ? 1 : 0)) / 2;
 }
 
@@ -51,6 +57,7 @@ void planner::weigh_evidence() {
     const double core = model.core_time(asked_.call, seen);
     if (core_known_ && core >= core_) continue;
     evidence_ = seen;
+    only_implied_ = each->of.how == route::split;
     core_ = core;
     core_known_ = true;
   }
@@ -99,7 +106,7 @@ planner::estimate planner::estimate_alone() {
     const bool mostly_fork = quickest < (model.tuned() ? 2 : 8) * model.constants().fork;
     if (quickest < team->timings.typical() * size_ / 4)
       hoped = guess = model.core_time(asked_.call, {route::together, quickest});
-    if (mostly_fork) hoped = 0;
+    if (mostly_fork || known_.team_stalls) hoped = 0;
     floor = (team->timings.least() * size_ - longest_stall) * model.constants().speedup;
     if (alone.timings.samples() != 0) floor = std::min(floor, 2 * team->timings.typical() * size_);
   }
@@ -134,12 +141,15 @@ planner::estimate planner::estimate_of(const offer& device, const lane& how) {
     constexpr double least_efficiency = 0.25;
     const machine_constants ideal = machine_constants::priors(asked_.threads);
     hoped = std::min(hoped, (ideal.fork + core_ / ideal.speedup) / least_efficiency);
+    // A short share of a split is mostly overhead.
+    if (only_implied_ && guess < record::usual_cold_start) hoped = 0;
   }
   return {timings.expected(size_, hoped), guess, timings};
 }
 
 double planner::cost_of(const offer& device, const lane& how, double seconds) const {
-  const double besides = how.how == route::split ? 0 : device.extra + known_.fetched_back * device.fetch_back;
+  const double besides =
+      (how.how == route::split ? 0 : device.extra) + known_.fetched_back * device.fetch_back;
   if (asked_.power == nullptr || seconds == 0) return seconds + besides;
   if (!device.is_gpu()) return seconds * asked_.power->relative(how.how, 1) + besides;
   const double busy = 1 - device.model->around_kernels(0, device.traffic, device.link) / seconds;
@@ -194,6 +204,11 @@ std::pair<double, bool> planner::time_in_split(const offer& device) {
   return {implied.samples() == 0 ? device.seconds : std::min(device.seconds, seen), false};
 }
 
+bool planner::knows_split() const {
+  const bucket::entry* whole = known_.find({route::split, lane::several});
+  return whole != nullptr && whole->timings.samples() >= 2;
+}
+
 choice planner::choose(std::span<const offer> offers) {
   const auto total = [](const offer& each) { return each.hoped + each.start + each.move; };
   const offer& least = *std::ranges::min_element(offers, {}, total);
@@ -223,6 +238,7 @@ choice planner::choose(std::span<const offer> offers) {
 /// A route that lost is run again now and then, in case the machine has changed or the model was wrong.
 void planner::retry_losers(std::span<const offer> offers, choice& made) {
   constexpr double hopeless = 4;
+  constexpr double waking_threads = 30e-6;
   const choice winner = made;
   const double winning = winner.taken->hoped;
   for (const offer& each : offers) {
@@ -240,9 +256,12 @@ void planner::retry_losers(std::span<const offer> offers, choice& made) {
                             ? how.how == route::together
                             : each.move == 0 && (!untried || cost < hopeless * hopeless * winning);
       if (best > (each.move == 0 ? hopeless : 1) * winning && (!whole_device || !owed)) return;
-      const double cold_start = untried && each.place != lane::host ? record::usual_cold_start : 0;
+      const double cold_start = untried && each.place != lane::host ? record::usual_cold_start
+                                : winner.how.how == route::alone    ? waking_threads
+                                                                    : 0;
       const double gap =
           (untried ? cost_of(each, how, now.hoped) : cost) - winning + 3 * each.move + cold_start;
+      timings.neglected.seconds += (known_.stands_for - 1) * winning;
       if (timings.due(winning, gap, best < 0.8 * winning && each.move == 0)) made = {&each, how};
     });
   }
@@ -257,7 +276,7 @@ void planner::keep_accounts(std::span<const offer> offers, choice& made) {
     double& side = each.place == lane::host ? cpu : others;
     side = std::min(side, each.cost);
   }
-  const double gain = cpu == never ? 0 : std::max(cpu - others, 0.0);
+  const double gain = cpu == never ? 0 : known_.stands_for * std::max(cpu - others, 0.0);
   if (known_.calls >= 2) known_.gpu_gain += gain;
   made.earlier_gain = std::exchange(known_.earlier_gain, 0);
   if (made.taken->is_gpu() && made.taken->move != 0 && known_.latest.place == lane::host) {
@@ -282,8 +301,11 @@ choice planner::finish(choice made) {
   made.shaky = expected.timings.has_stalled();
   made.eagerness = known_.eagerness;
   // Reading a GPU's timers can take a round trip, so it is kept to a small part of the time.
-  const double interval = std::clamp(30 * taken.link.round_trip / made.seconds, 2.0, 4096.0);
-  made.wants_timing = ++known_.calls % static_cast<unsigned>(interval) == 0 || made.trial || made.shaky;
+  const double interval = std::clamp(60 * taken.link.round_trip / made.seconds, 2.0, 4096.0);
+  made.timing_interval = static_cast<int>(interval);
+  made.wants_timing = ++known_.calls % static_cast<unsigned>(interval) == 0 || made.trial || made.shaky ||
+                      (taken.is_gpu() && known_.stands_for > 1);
+  known_.stands_for = 1;
   known_.latest = made.how;
   return made;
 }
@@ -316,12 +338,43 @@ void allow_shortcut(site& where, const demand& asked, const choice& made, std::s
                        std::max(seconds, made.seconds) < longest;
 
   if (!settled || taken != route::alone) disallow_shortcut(where, asked.size);
+  if (settled) note_skipping(where, asked.size, taken == route::alone ? 64 : 8);
   if (settled && taken == route::together) where.together_at.store(asked.size, std::memory_order_release);
   if (!settled || taken != route::alone) return;
   const double headroom = std::clamp(asked.model->constants().fork / 2 / made.seconds, 1.0, 8.0);
   const std::size_t limit = static_cast<std::size_t>(static_cast<double>(asked.size) * headroom) + 1;
   if (limit > where.alone_below.load(std::memory_order_relaxed))
     where.alone_below.store(limit, std::memory_order_release);
+}
+
+void allow_gpu_shortcut(site& where, const demand& asked, const choice& made, policy::kind under,
+                        double seconds) {
+  constexpr double longest = 200e-6;
+  constexpr int one_in_when_waiting = 8;
+  const offer& gpu = *made.taken;
+  if (made.trial || made.shaky || gpu.traffic.staged() || gpu.move != 0 || asked.results_fetched ||
+      made.seconds > longest || (gpu.traffic.waits && seconds > 2 * made.seconds)) {
+    return;
+  }
+  const int one_in = gpu.traffic.waits ? one_in_when_waiting : made.timing_interval;
+  note_skipping(where, asked.size, one_in);
+  history::gpu_shortcut& shortcut = history::of(where).to_gpu;
+  shortcut.size = asked.size;
+  shortcut.place = gpu.place;
+  shortcut.under = under;
+  shortcut.calls_left = one_in - 1;
+}
+
+int take_gpu_shortcut(site& where, std::size_t size, policy::kind under) {
+  history::gpu_shortcut& shortcut = history::of(where).to_gpu;
+  const bool open = shortcut.calls_left > 0 && shortcut.size == size && shortcut.under == under;
+  return open && shortcut.calls_left-- > 0 ? shortcut.place.load() : lane::host;
+}
+
+void note_stalling_team(site& where, std::size_t size) {
+  history& past = history::of(where);
+  const std::scoped_lock lock(past.mutex);
+  past.at(size_class(size)).team_stalls = true;
 }
 
 void disallow_shortcut(site& where, std::size_t size) {

@@ -58,6 +58,7 @@ struct choice {
   bool trial = false;         ///< The route is run to learn its time.
   bool shaky = false;         ///< It has lately stalled, so each call should be watched.
   bool wants_timing = false;  ///< Worth timing even where that costs something.
+  int timing_interval = 1;    ///< One call in this many is.
   double eagerness = 1;       ///< As `bucket::eagerness`.
   double earlier_gain = 0;    ///< As `bucket::earlier_gain`.
 };
@@ -72,6 +73,9 @@ class planner {
 
   /// For a priced device in a split: its time alone, and whether that comes from timings.
   [[nodiscard]] std::pair<double, bool> time_in_split(const offer& device);
+
+  /// Whether splits of such calls have been timed.
+  [[nodiscard]] bool knows_split() const;
 
   /// Picks among priced offers, of which there is at least one.
   choice choose(std::span<const offer> offers);
@@ -104,6 +108,7 @@ class planner {
   evidence evidence_;
   double core_ = 0;
   bool core_known_ = false;
+  bool only_implied_ = false;  ///< The evidence is from the CPU's share of a split.
 };
 
 /// Where to `learn` what a device's share of a split implies.
@@ -117,5 +122,14 @@ void learn(site& where, std::size_t size, const lane& how, double seconds);
 void allow_shortcut(site& where, const demand& asked, const choice& made, std::span<const offer> offers,
                     double seconds);
 void disallow_shortcut(site& where, std::size_t size);
+
+/// The same for a call that has just run on a GPU, under policy `under`.
+void allow_gpu_shortcut(site& where, const demand& asked, const choice& made, policy::kind under,
+                        double seconds);
+/// The GPU that a call may take unplanned if all its data is there, or `lane::host`.
+int take_gpu_shortcut(site& where, std::size_t size, policy::kind under);
+
+/// Notes that a team with nothing to do took much of the time of a call of `size`.
+void note_stalling_team(site& where, std::size_t size);
 
 }  // namespace yoke::detail

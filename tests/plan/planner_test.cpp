@@ -26,7 +26,8 @@ struct simulation {
   double together = 0;
   double gpu = 0;
   double cold = 0;   ///< Added to a route's first run.
-  double stall = 0;  ///< Added to every third run of the team.
+  double stall = 0;  ///< Added to some runs of the team.
+  int stall_every = 1;
   offer device{.place = 0, .model = &priors, .traffic = {.up = 4.0 * size, .waits = true}};
   demand asked{{"reduce", size, 4.0 * size}, size, cores, false, false, &priors};
 
@@ -34,16 +35,18 @@ struct simulation {
   double run(int count) {
     double total = 0;
     for (int call = 0; call < count; ++call) {
+      const int one_in = size < timings.alone_below ? 64 : size == timings.together_at ? 8 : 1;
+      if (++calls % one_in != 0) {
+        total += take(one_in == 64 ? route::alone : route::together);
+        continue;
+      }
       std::array offers{device, offer{}};
       const choice made = [&] {
         planner plan(timings, asked);
         for (offer& each : offers) plan.price(each);
         return plan.choose(offers);
       }();
-      last = made.how.how;
-      double seconds = last == route::alone ? alone : last == route::together ? together : gpu;
-      if (runs[last]++ == 0) seconds += cold;
-      if (last == route::together && runs[last] % 3 == 0) seconds += stall;
+      const double seconds = take(made.how.how);
       learn(timings, size, made.how, seconds);
       if (!made.taken->is_gpu()) allow_shortcut(timings, asked, made, offers, seconds);
       total += seconds;
@@ -51,6 +54,15 @@ struct simulation {
     return total;
   }
 
+  double take(route how) {
+    last = how;
+    const double seconds = how == route::alone ? alone : how == route::together ? together : gpu;
+    ++runs[how];
+    return seconds + (runs[how] == 1 ? cold : 0) +
+           (how == route::together && runs[how] % stall_every == 0 ? stall : 0);
+  }
+
+  int calls = 0;
   site timings{};
   route last = route::alone;
   by_route<int> runs{};
@@ -105,10 +117,32 @@ TEST(planner, leaves_cores_on_which_the_team_sometimes_stalls) {
   on.run(100);
   EXPECT_EQ(on.last, route::together);
   on.stall = 8e-3;
+  const int before = on.runs[route::together];
   on.run(20);
-  EXPECT_EQ(on.last, route::alone);
+  EXPECT_LE(on.runs[route::together] - before, 12);
+  on.stall_every = 3;
   on.run(50);
   EXPECT_LT(on.run(2000), 2000 * 1.1 * on.alone);
+}
+
+TEST(planner, tries_one_core_if_the_team_has_stalled_from_the_start) {
+  simulation on{.alone = 200e-6, .together = 20e-6, .gpu = 2e-3, .stall = 8e-3};
+  learn(on.timings, simulation::size, {route::together}, on.stall);
+  note_stalling_team(on.timings, simulation::size);
+  on.run(10);
+  EXPECT_NEAR(on.run(10), 10 * on.alone, 1e-9);
+}
+
+TEST(planner, lets_short_queued_calls_skip_it_for_a_while) {
+  site timings;
+  const demand asked{{}, 1000};
+  const offer device{.place = 1};
+  allow_gpu_shortcut(timings, asked, {.taken = &device, .seconds = 5e-6, .timing_interval = 3}, fastest.where,
+                     0);
+  EXPECT_EQ(take_gpu_shortcut(timings, 1001, fastest.where), lane::host);
+  EXPECT_EQ(take_gpu_shortcut(timings, 1000, cpu.where), lane::host);
+  for (const int place : {1, 1, lane::host})
+    EXPECT_EQ(take_gpu_shortcut(timings, 1000, fastest.where), place);
 }
 
 TEST(planner, is_not_moved_by_one_hiccup) {
@@ -150,7 +184,7 @@ TEST(planner, short_calls_skip_it_until_they_become_heavy) {
   EXPECT_EQ(on.timings.settled_threads(simulation::size, fastest), 1);
   EXPECT_EQ(on.timings.settled_threads(simulation::size, yoke::gpu), 0);
   on.alone = 1;
-  on.run(1);
+  on.run(64 - on.calls % 64);
   EXPECT_EQ(on.timings.settled_threads(simulation::size, fastest), 0);
 }
 
