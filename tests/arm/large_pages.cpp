@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -22,6 +23,13 @@ void* aligned(void* address) {
   std::abort();
 }
 
+/// qemu would take seconds to look for another place for many gigabytes, which the client then gives back.
+bool is_beyond_addresses(void* address, std::size_t size) {
+  const char* const limit = std::getenv("QEMU_RESERVED_VA");
+  return limit != nullptr &&
+         reinterpret_cast<std::uintptr_t>(address) + size >= std::strtoull(limit, nullptr, 0);
+}
+
 }  // namespace
 
 extern "C" {
@@ -37,6 +45,7 @@ void* mmap(void* addr, std::size_t len, int prot, int flags, int fd, off_t offse
   const auto map = [&](void* at, int how) {
     return reinterpret_cast<void*>(syscall(SYS_mmap, at, whole_pages(len), prot, how, fd, offset));
   };
+  if (is_beyond_addresses(addr, len)) return errno = ENOMEM, MAP_FAILED;
   if (addr != nullptr) return map(aligned(addr), flags);
   const long room =
       syscall(SYS_mmap, nullptr, len + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);

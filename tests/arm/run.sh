@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: run.sh NATIVE ARM SYSROOT PART [CASE...]
 # Runs what the build folder ARM has under qemu, against servers and results from the build folder NATIVE.
-# PART is one of the last four functions below.
+# PART is one of the last five functions below.
 set -euo pipefail
 
 tests=$(realpath "$(dirname "$0")/..")
@@ -54,18 +54,24 @@ same_output() {
 }
 
 # With this machine's `yoke run`.
-quick_remote() {
+few_cases() {
   local yoke=$native/cli/yoke
   board 37 64
   (($#)) || set -- "${telling_cases[@]}"
   remote cases "$@"
 }
 
-full_remote() {
+all_cases() {
   board 39 4
   remote cases "${telling_cases[@]}"
+  board 37 64
+  remote cases
+}
+
+# Two servers need more addresses than one.
+scripts() {
   board 38 64
-  for script in cases devices faults round_trips; do
+  for script in devices faults round_trips; do
     echo "$script"
     remote $script
   done
