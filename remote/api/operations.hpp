@@ -135,6 +135,11 @@ struct function_facts {
   std::uint32_t parameters;
 };
 
+struct found_function {
+  function_facts facts;
+  kernel_parameter layout[32];  ///< Its start, if there are more parameters.
+};
+
 /// Options for compiling or linking device code, and what came of them.
 struct jit_options {
   static constexpr std::uint32_t most = 40;
@@ -200,8 +205,9 @@ void set(box_end to, box_size size, unsigned value, unsigned element, CUstream s
 // Device code. With no image, `load_code` looks in the server's cache.
 void load_code(CUmodule* module, code_hash hash, sent_bytes image, jit_options* options, jit_logs* logs,
                std::uint32_t with_logs);
-void find_function(CUfunction* function, CUmodule module, const char* name, function_facts* facts,
-                   kernel_parameter* layout, std::uint32_t room);
+/// Each of `names` ends with a zero. Only the first must be found; the others may come back null.
+void find_functions(CUfunction* functions, found_function* found, std::uint32_t count, CUmodule module,
+                    const std::byte* names, std::uint32_t size);
 void describe_function(CUfunction function, function_facts* facts, kernel_parameter* layout,
                        std::uint32_t room);
 void open_linker(CUlinkState* linker, const jit_options* options);

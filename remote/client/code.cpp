@@ -33,22 +33,59 @@ struct registry {
   }
 };
 
-/// Asks once more if the function has more parameters than most do.
-template <class F>
-void describe(function& described, F ask) {
-  constexpr std::uint32_t usual_parameters = 64;
-  const aimed at(*described.owner);
-  described.layout.resize(usual_parameters);
-  ask(&described.facts, described.layout.data(), usual_parameters);
-  const std::uint32_t count = described.facts.parameters;
-  if (count > most_argument_bytes) throw protocol_error("a kernel has too many parameters");
-  described.layout.resize(count);
-  if (count > usual_parameters)
-    server::describe_function(described.handle, &described.facts, described.layout.data(), count);
-  for (const kernel_parameter& each : described.layout) {
-    if (std::uint64_t{each.offset} + each.size > std::min(packed_size(described.layout), most_argument_bytes))
+function with_layout(function made, const found_function& found) {
+  made.facts = found.facts;
+  if (made.facts.parameters > most_argument_bytes) throw protocol_error("a kernel has too many parameters");
+  if (made.facts.parameters > std::size(found.layout)) {
+    made.layout.resize(found.facts.parameters);
+    server::describe_function(made.handle, &made.facts, made.layout.data(), found.facts.parameters);
+  } else {
+    made.layout.assign(found.layout, found.layout + made.facts.parameters);
+  }
+  for (const kernel_parameter& each : made.layout) {
+    if (std::uint64_t{each.offset} + each.size > std::min(packed_size(made.layout), most_argument_bytes))
       throw protocol_error("a kernel's parameters do not fit");
   }
+  return made;
+}
+
+std::shared_ptr<const function> known_function(CUmodule module, const char* name) {
+  const locked<registry> all;
+  const auto found = all->by_name.find({module, name});
+  return found == all->by_name.end() ? nullptr : all->functions.at(found->second);
+}
+
+/// Asks for all at once, by their modules and names. Only the first must exist.
+void look_up(std::span<const function> wanted) {
+  std::string names;
+  for (const function& each : wanted) names.append(each.name).push_back('\0');
+  std::vector<CUfunction> handles(wanted.size());
+  std::vector<found_function> found(wanted.size());
+  server::find_functions(handles.data(), found.data(), static_cast<std::uint32_t>(wanted.size()),
+                         wanted[0].module, std::as_bytes(std::span(names)).data(),
+                         static_cast<std::uint32_t>(names.size()));
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    if (handles[i] == nullptr) continue;
+    function made = wanted[i];
+    made.handle = handles[i];
+    made = with_layout(made, found[i]);
+    const locked<registry> all;
+    made.name = all->by_name.try_emplace({made.module, made.name}, made.handle).first->first.second.c_str();
+    all->functions.try_emplace(made.handle, std::make_shared<function>(made));
+  }
+}
+
+/// A small library's other kernels come along, which saves each a round trip. A large one's would cost the
+/// server the loading of code that may never run.
+std::vector<const kernel*> companions_of(const kernel& first) {
+  constexpr std::size_t small_library = 64;
+  std::vector<const kernel*> others;
+  const std::lock_guard lock(first.library.mutex);
+  if (first.library.kernels.size() > small_library) return {};
+  for (const auto& [name, each] : first.library.kernels) {
+    if (&each != &first) others.push_back(&each);
+  }
+  return others;
 }
 
 void unload_retired() {
@@ -147,16 +184,17 @@ const kernel* find_kernel(const void* handle) {
 
 std::shared_ptr<const function> function_in(CUmodule module, const char* name, const kernel* source) {
   require(name != nullptr);
-  {
-    const locked<registry> all;
-    if (const auto found = all->by_name.find({module, name}); found != all->by_name.end())
-      return all->functions.at(found->second);
+  if (std::shared_ptr<const function> known = known_function(module, name)) return known;
+  context* const user = &current_context();
+  std::vector<function> wanted{{nullptr, user, {}, {}, module, name, source}};
+  for (const kernel* each : source == nullptr ? std::vector<const kernel*>() : companions_of(*source)) {
+    if (!known_function(module, each->name.c_str()))
+      wanted.push_back({nullptr, user, {}, {}, module, each->name.c_str(), each});
   }
-  function made{nullptr, &current_context(), {}, {}, module, "", source};
-  describe(made, [&](auto... results) { server::find_function(&made.handle, module, name, results...); });
-  const locked<registry> all;
-  made.name = all->by_name.try_emplace({module, name}, made.handle).first->first.second.c_str();
-  return all->functions[made.handle] = std::make_shared<function>(made);
+  look_up(wanted);
+  std::shared_ptr<const function> made = known_function(module, name);
+  if (!made) throw protocol_error("a kernel was neither found nor refused");
+  return made;
 }
 
 std::shared_ptr<const function> find_function(const void* handle, context* user) {
@@ -183,7 +221,8 @@ std::shared_ptr<const function> find_function(const void* handle, context* user)
 
 void describe_again(const function& changed) {
   auto now = std::make_shared<function>(changed);
-  describe(*now, [&](auto... results) { server::describe_function(changed.handle, results...); });
+  const aimed at(*changed.owner);
+  server::describe_function(changed.handle, &now->facts, nullptr, 0);
   locked<registry>()->functions[changed.handle] = now;
 }
 

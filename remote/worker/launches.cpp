@@ -40,16 +40,28 @@ void point_to_arguments(CUfunction function, std::span<const std::byte> argument
     pointers.push_back(const_cast<std::byte*>(&arguments[each.offset]));
 }
 
-void operation::find_function(CUfunction* function, CUmodule module, const char* name, function_facts* facts,
-                              kernel_parameter* layout, std::uint32_t room) {
-  YOKE_CALL(cuModuleGetFunction, function, module, name);
-  id_of(handle_kind::function, *function, id_of(handle_kind::module, module));
-  describe_function(*function, facts, layout, room);
+void operation::find_functions(CUfunction* functions, found_function* found, std::uint32_t count,
+                               CUmodule module, const std::byte* names, std::uint32_t size) {
+  require(functions != nullptr && found != nullptr && names != nullptr);
+  std::string_view left(reinterpret_cast<const char*>(names), size);
+  for (std::uint32_t i = 0; i < count; ++i) {
+    const std::size_t end = left.find('\0');
+    require(end != std::string_view::npos);
+    const int status = status_of([&] {
+      CUfunction function = nullptr;
+      YOKE_CALL(cuModuleGetFunction, &function, module, left.data());
+      id_of(handle_kind::function, function, id_of(handle_kind::module, module));
+      describe_function(function, &found[i].facts, found[i].layout, std::size(found[i].layout));
+      functions[i] = function;
+    });
+    if (i == 0) check(status);
+    left.remove_prefix(end + 1);
+  }
 }
 
 void operation::describe_function(CUfunction function, function_facts* facts, kernel_parameter* layout,
                                   std::uint32_t room) {
-  require(function != nullptr && layout != nullptr);
+  require(function != nullptr && (layout != nullptr || room == 0));
   for (int name = 0; name < function_facts::known_attributes; ++name)
     YOKE_CALL(cuFuncGetAttribute, &facts->attributes[name], static_cast<CUfunction_attribute>(name),
               function);

@@ -149,8 +149,7 @@ std::vector<call> start(client& to, inventor& invent) {
   to.need(call_to("await_asides", {std::uint64_t{1}}));
   const call load = call_to("load_code", {none, code_hash{}, ".entry fault", jit_options{}, jit_logs{}, 1});
   const std::uint64_t module = to.need(load);
-  const call find =
-      call_to("find_function", {none, module, "fault", function_facts{}, kernel_parameter{}, 1});
+  const call find = call_to("find_functions", {none, found_function{}, 1, module, "fault", 6});
   const std::uint64_t kernel = to.need(find);
   to.need(call_to("cuStreamCreateWithPriority", {none, 0, 0}));
   const std::uint64_t stream = invent.handles[handle_kind::stream].back();
