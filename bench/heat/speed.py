@@ -122,9 +122,9 @@ class Benchmark:
 
     def ranks(self) -> None:
         launch = ["mpirun", "--oversubscribe", "-n", str(self.options.ranks)]
-        for side, method in ((4000, "multigrid"), (1000, "cg")):
-            threads = self.heat(side, 10, method, "cpu", how="threads")
-            ranks = self.heat(side, 10, method, "cpu", launch, f"{self.options.ranks} ranks")
+        for side, method in ((1000, "cg"), (4000, "multigrid")):
+            threads = self.heat(side, self.steps(side), method, "cpu", how="threads")
+            ranks = self.heat(side, self.steps(side), method, "cpu", launch, f"{self.options.ranks} ranks")
             alone = threads.report["solve_seconds"] / ranks.report["solve_seconds"]
             whole = threads.seconds / ranks.seconds
             print(f"  ranks have {whole:.2f}x the speed; {alone:.2f}x in the steps alone")
@@ -141,7 +141,9 @@ def main() -> None:
     parser.add_argument("--rows", nargs="+", choices=on_gpu + on_cpu)
     parser.add_argument("--tealeaf-gpu", type=Path, help="TeaLeaf's CUDA build")
     parser.add_argument("--tealeaf-cpu", type=Path, help="TeaLeaf's OpenMP build")
-    parser.add_argument("--large-steps", type=int, default=10, help="against TeaLeaf at 4000² (10)")
+    parser.add_argument(
+        "--large-steps", type=int, default=10, help="at 4000², against TeaLeaf and over ranks"
+    )
     parser.add_argument("--ranks", type=int, default=len(os.sched_getaffinity(0)), help="(one for each core)")
     options = parser.parse_args()
     with ExitStack() as cleanup:

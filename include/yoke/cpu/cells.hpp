@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
+#include <exception>
 
 #include "yoke/cpu/by_index.hpp"
 #include "yoke/detail/cells.hpp"
@@ -30,6 +32,21 @@ inline YOKE_DETAIL_CLANG_FLAT void along_line(coordinate begin, coordinate end, 
 #endif
 }
 
+/// Asks for a stretch of lanes further along the last row that a stencil reads. The hardware's own prefetcher
+/// falls behind on several rows of several grids.
+template <class Open>
+inline YOKE_DETAIL_FLAT void fetch_ahead([[maybe_unused]] const Open& array, [[maybe_unused]] coordinate y,
+                                         [[maybe_unused]] coordinate x) {
+  constexpr std::size_t lead = 2048;
+  constexpr std::size_t cache_line = 64;
+  if constexpr (requires { array.rows_each; }) {
+    if (!array.loaded) return;
+    const auto here = reinterpret_cast<std::uintptr_t>(array.origin + ((y + array.reach) * array.row + x));
+    for (std::size_t at = 0; at < widest_lanes * sizeof *array.origin; at += cache_line)
+      __builtin_prefetch(reinterpret_cast<const void*>(here + lead + at));
+  }
+}
+
 /// `f(coordinates..., accessors...)`. The call's indices are rows.
 template <std::size_t N>
 struct by_cell {
@@ -53,7 +70,7 @@ struct by_cell {
       return static_cast<std::size_t>(part.length(0) * part.length(1)) * pitch;
     }
 
-    /// `stretch(z, y, x, count)` for each line's part of [begin, end).
+    /// `stretch(z, y, first x, end x)` for each line's part of [begin, end).
     template <class Stretch>
     YOKE_DETAIL_CLANG_FLAT void over(std::size_t begin, std::size_t end, const Stretch& stretch) const {
       if (begin == end) return;
@@ -62,7 +79,8 @@ struct by_cell {
       coordinate z = part.low[0] + line / part.length(1);
       coordinate y = part.low[1] + line % part.length(1);
       for (std::size_t from = begin % pitch, start = begin - from; start < end; start += pitch, from = 0) {
-        stretch(z, y, part.low[2] + static_cast<coordinate>(from), std::min(width, end - start) - from);
+        stretch(z, y, part.low[2] + static_cast<coordinate>(from),
+                part.low[2] + static_cast<coordinate>(std::min(width, end - start)));
         if (++y != part.high[1]) continue;
         y = part.low[1];
         ++z;
@@ -100,20 +118,17 @@ struct by_cell {
   template <bool Combines, class F, class... Open>
   static void lane_loop(crew<true> /*with*/, const walk& lines, std::size_t begin, std::size_t end,
                         const F& f, const Open&... open) {
-    detail::on_widest_vectors([=]() YOKE_DETAIL_CLANG_FLAT {
-      lines.over(begin, end,
-                 [&](coordinate z, coordinate y, coordinate x, std::size_t count) YOKE_DETAIL_CLANG_FLAT {
-                   const coordinate stop = x + static_cast<coordinate>(count);
-                   const auto step = static_cast<coordinate>(Combines ? widest_lanes : count);
-                   for (coordinate first = x; first < stop; first += step) {
-                     on_cpu::along_line(first, std::min(first + step, stop),
-                                        [&](coordinate at) YOKE_DETAIL_CLANG_FLAT {
-                                          detail::visit_cell<N>(
-                                              f, z, y, at, open.at(static_cast<std::size_t>(at - first))...);
-                                        });
-                   }
-                 });
-    });
+    const auto stretch = [=](coordinate z, coordinate y, coordinate x,
+                             coordinate stop) YOKE_DETAIL_CLANG_FLAT {
+      const coordinate step = Combines ? coordinate{widest_lanes} : stop - x;
+      for (coordinate first = x; first < stop; first += step) {
+        if constexpr (Combines && N == 2) (on_cpu::fetch_ahead(open, y, first), ...);
+        on_cpu::along_line(first, std::min(first + step, stop), [&](coordinate at) YOKE_DETAIL_CLANG_FLAT {
+          detail::visit_cell<N>(f, z, y, at, open.at(static_cast<std::size_t>(at - first))...);
+        });
+      }
+    };
+    detail::on_widest_vectors([=]() YOKE_DETAIL_CLANG_FLAT { lines.over(begin, end, stretch); });
   }
 
   template <bool Combines, class F, class... Open>
@@ -126,8 +141,8 @@ struct by_cell {
 
   template <class Visit>
   static void each_cell(const walk& lines, std::size_t begin, std::size_t end, const Visit& visit) {
-    lines.over(begin, end, [&](coordinate z, coordinate y, coordinate x, std::size_t count) {
-      for (; count != 0; --count) visit(z, y, x++);
+    lines.over(begin, end, [&](coordinate z, coordinate y, coordinate x, coordinate stop) {
+      for (; x < stop; ++x) visit(z, y, x);
     });
   }
 
