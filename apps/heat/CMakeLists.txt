@@ -12,8 +12,6 @@ yoke_warnings(yoke_conduction)
 target_compile_options(yoke_conduction PRIVATE
   $<$<COMPILE_LANGUAGE:CXX>:-fno-trapping-math> $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fno-trapping-math>)
 # More would only slow the build.
-set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS
-  "$<$<COMPILE_LANGUAGE:CXX>:-O2>;$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O2>")
 set_source_files_properties(${plumbing} PROPERTIES COMPILE_OPTIONS -O1)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 if(YOKE_CUDA)
