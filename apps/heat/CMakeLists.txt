@@ -11,6 +11,8 @@ yoke_warnings(yoke_conduction)
 # This changes no value, and lets loops with a choice in them vectorise.
 target_compile_options(yoke_conduction PRIVATE
   $<$<COMPILE_LANGUAGE:CXX>:-fno-trapping-math> $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fno-trapping-math>)
+# Clang would leave a stencil's helpers out of its vector loop.
+target_compile_options(yoke_conduction PRIVATE "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-mllvm;-inline-threshold=2000>")
 # More would only slow the build.
 set_source_files_properties(${plumbing} PROPERTIES COMPILE_OPTIONS -O1)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -10,6 +10,7 @@
 #include "yoke/elementwise.hpp"
 #include "yoke/error.hpp"
 #include "yoke/function.hpp"
+#include "yoke/grid.hpp"
 #include "yoke/histogram.hpp"
 #include "yoke/math.hpp"
 #include "yoke/policy.hpp"
