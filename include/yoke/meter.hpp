@@ -10,6 +10,8 @@
 
 namespace yoke {
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"  // g++ takes energy_domain::gpu to hide the policy.
 /// What a sensor measures.
 enum class energy_domain {
   package,   ///< A CPU socket, or a supply rail of one.
@@ -18,6 +20,7 @@ enum class energy_domain {
   platform,  ///< A board or machine, with the others inside it.
   other,     ///< A part of one of those, such as a package's cores, or a rail that Yoke does not know.
 };
+#pragma GCC diagnostic pop
 
 struct power_sample {
   double seconds = 0;  ///< Since the meter started.
