@@ -79,7 +79,7 @@ void planner::weigh_evidence() {
 /// The model looks at all its samples, so it is asked again only when its answer would change.
 double planner::predict(bucket::entry& known, route how, const offer& device) {
   constexpr double tolerance = 0.2;
-  const cost_model& model = device.model != nullptr ? *device.model : *asked_.model;
+  const cost_model& model = model_for(device);
   const double from = core_ / size_;
   if (known.predicted_by != &model || known.predicted_link != device.link.up ||
       std::abs(from - known.predicted_from) > tolerance * from) {
@@ -121,11 +121,11 @@ planner::estimate planner::estimate_of(const offer& device, const lane& how) {
   const double typical = timings.typical() * size_;
   if (how.how == route::gpu) {
     const auto around = [&](double kernels) {
-      return device.model->around_kernels(kernels, device.traffic, device.link);
+      return model_for(device).around_kernels(kernels, device.traffic, device.link);
     };
     if (timings.samples() >= 2) return {around(timings.expected(size_, 0)), around(typical), timings};
     const double guess = predict(known_[waited_lane(device, size_)], route::gpu, device);
-    const double hoped = hope(*device.model) * guess;
+    const double hoped = hope(model_for(device)) * guess;
     return {timings.samples() == 0 ? hoped : around(timings.expected(size_, hoped)), guess, timings};
   }
   if (timings.samples() >= 2) return {timings.expected(size_, 0), typical, timings};
@@ -133,9 +133,9 @@ planner::estimate planner::estimate_of(const offer& device, const lane& how) {
   double guess = predict(known, device.is_gpu() ? route_of(device) : how.how, device);
   if (const bucket::entry* kernels = device.is_gpu() ? known_.find({route::gpu, device.place}) : nullptr;
       kernels != nullptr && kernels->timings.samples() >= 2) {
-    guess = device.model->around_kernels(kernels->timings.typical() * size_, device.traffic, device.link);
+    guess = model_for(device).around_kernels(kernels->timings.typical() * size_, device.traffic, device.link);
   }
-  double hoped = hope(device.is_gpu() ? *device.model : *asked_.model) * guess;
+  double hoped = hope(model_for(device)) * guess;
   if (how.how == route::together) {
     // The cores may have been busy when they were tuned.
     constexpr double least_efficiency = 0.25;
@@ -152,7 +152,7 @@ double planner::cost_of(const offer& device, const lane& how, double seconds) co
       (how.how == route::split ? 0 : device.extra) + known_.fetched_back * device.fetch_back;
   if (asked_.power == nullptr || seconds == 0) return seconds + besides;
   if (!device.is_gpu()) return seconds * asked_.power->relative(how.how, 1) + besides;
-  const double busy = 1 - device.model->around_kernels(0, device.traffic, device.link) / seconds;
+  const double busy = 1 - model_for(device).around_kernels(0, device.traffic, device.link) / seconds;
   return seconds * asked_.power->relative(route_of(device), busy) + besides;
 }
 

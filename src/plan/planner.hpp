@@ -89,6 +89,9 @@ class planner {
     const record& timings;
   };
 
+  [[nodiscard]] const cost_model& model_for(const offer& device) const {
+    return device.model != nullptr ? *device.model : *asked_.model;
+  }
   void weigh_evidence();
   double predict(bucket::entry& known, route how, const offer& device);
   estimate estimate_of(const offer& device, const lane& how);
