@@ -37,7 +37,7 @@ bucket& history::at(int key) {
   for (const auto& [other_key, other] : buckets) {
     if (other_key == key || other.core_rate == 0 || std::abs(other_key - key) >= distance) continue;
     distance = std::abs(other_key - key);
-    found->second.core_rate = other.core_rate;
+    found->second.inherited_rate = found->second.core_rate = other.core_rate;
   }
   return found->second;
 }

@@ -52,8 +52,9 @@ struct bucket {
   bool team_stalls = false;  ///< Even an empty team was slow, so its time says nothing of the function.
   lane latest;
 
-  double core_rate = 0;     ///< One core's time for each unit, as last reckoned from timings; or 0.
-  double trivial_rate = 0;  ///< The same from the model, for want of timings.
+  double core_rate = 0;       ///< One core's time for each unit, as last reckoned from timings; or 0.
+  double inherited_rate = 0;  ///< The same from the nearest size, when this one was first met.
+  double trivial_rate = 0;    ///< The same from the model, for want of timings.
   const cost_model* trivial_by = nullptr;
 
   double fetched_back = 0;  ///< The part of recent GPU calls whose results were then read on the host.

@@ -262,7 +262,11 @@ void planner::retry_losers(std::span<const offer> offers, choice& made) {
       const double gap =
           (untried ? cost_of(each, how, now.hoped) : cost) - winning + 3 * each.move + cold_start;
       timings.neglected.seconds += (known_.stands_for - 1) * winning;
-      if (timings.due(winning, gap, best < 0.8 * winning && each.move == 0)) made = {&each, how};
+      // All of a team's first timings can fall in one slow spell, which those at another size give away.
+      const bool doubted = whole_device && how.how == route::together && !untried &&
+                           known_.inherited_rate != 0 &&
+                           known_.inherited_rate * size_ / asked_.threads < winning / 2;
+      if (timings.due(winning, gap, (best < 0.8 * winning || doubted) && each.move == 0)) made = {&each, how};
     });
   }
 }

@@ -145,6 +145,15 @@ TEST(planner, lets_short_queued_calls_skip_it_for_a_while) {
     EXPECT_EQ(take_gpu_shortcut(timings, 1000, fastest.where), place);
 }
 
+TEST(planner, soon_tries_a_team_again_whose_first_runs_were_all_slow) {
+  simulation on{.alone = 20e-3, .together = 3e-3, .gpu = 1e-3};
+  history::of(on.timings).at(size_class(simulation::size / 10)).core_rate = 2e-3 / simulation::size;
+  for (int call = 0; call < 3; ++call) learn(on.timings, simulation::size, {route::together}, on.together);
+  on.together = 0.12e-3;
+  on.run(25);
+  EXPECT_LT(on.run(100), 100 * 1.2 * on.together);
+}
+
 TEST(planner, is_not_moved_by_one_hiccup) {
   simulation on{.alone = 10e-3, .together = 1e-3, .gpu = 0.5e-3};
   on.run(20);
