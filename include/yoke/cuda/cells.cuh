@@ -71,7 +71,7 @@ struct by_cell : kernel {
     grid_shape grid{0};
     const auto launch_with = [&](const block_array<Array>&... placed) {
       // Each block that combines ends by merging its copies, so large ones call for few blocks.
-      const std::size_t most_items = grid.shared_bytes <= 64 ? 8 : 128;
+      const std::size_t most_items = grid.shared_bytes <= 64 ? 16 : 128;
       tiling tiles{.part = detail::in_three_axes<N>(whole, part.of.first + part.begin, part.length())};
       grid.blocks = cut(tiles, part.multiprocessors, most_items);
       on_gpu::launch(part, by_cell_kernel<N, F, Array...>, grid, tiles, f, placed...);
@@ -82,7 +82,7 @@ struct by_cell : kernel {
  private:
   /// Returns the number of tiles.
   static std::size_t cut(tiling& tiles, int multiprocessors, std::size_t most_items) {
-    constexpr std::size_t widest = 128;
+    constexpr std::size_t widest = 256;
     const auto planes = static_cast<std::size_t>(tiles.part.length(0));
     const auto lines = static_cast<std::size_t>(tiles.part.length(1));
     const auto width = static_cast<std::size_t>(tiles.part.length(2));
