@@ -14,6 +14,9 @@ target_compile_options(yoke PUBLIC
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   target_compile_options(yoke INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fveclib=libmvec>)
   target_link_libraries(yoke PUBLIC mvec)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64")
+  # Notes on how g++ before 10 passed some structures.
+  target_compile_options(yoke PUBLIC $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-psabi>)
 endif()
 
 # An installed Yoke adds the runtime of its user's own toolkit instead: see yoke-config.cmake.in.

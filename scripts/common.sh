@@ -11,7 +11,7 @@ library_packages=(g++:g++ cmake:cmake ninja-build:ninja git:git ca-certificates 
 program_packages=(libcli11-dev libfmt-dev libtomlplusplus-dev libpcre2-dev re2c:re2c libssl-dev python3:python3
   libyaml-cpp-dev libpng-dev libopenmpi-dev openmpi-bin)
 test_packages=("${program_packages[@]}" libgtest-dev libgmock-dev iproute2 procps)
-benchmark_packages=(libtbb-dev libbenchmark-dev libdlib-dev)
+benchmark_packages=(libtbb-dev libbenchmark-dev libdlib-dev ocl-icd-opencl-dev opencl-clhpp-headers)
 
 # As many jobs as cores, but no more than one for every 2 GiB of memory, which nvcc can need.
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(awk -v cores="$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc)" \

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "command.hpp"
+#include "program_arguments.hpp"
 #include "remote/remote_run.hpp"
 #include "remote/serve.hpp"
 
@@ -10,8 +11,6 @@ namespace yoke::cli {
 namespace {
 
 constexpr int a_week = 7 * 24 * 3600;
-// Programs seldom exit with this, so a script can tell Yoke's failures from the program's.
-constexpr int own_failure = 125;
 
 CLI::Option* add_number(CLI::App& arguments, const char* name, int& value, int most, const char* help) {
   return arguments.add_option(name, value, help)
@@ -60,19 +59,9 @@ action declare_run(CLI::App& arguments) {
   add_number(arguments, "--patience", options->patience_seconds, a_week,
              "How long a server may be out of reach before CUDA calls fail")
       ->type_name("SECONDS");
-  const CLI::Option* program =
-      arguments.add_option("PROGRAM")->description("After --, with its arguments")->type_name("")->required();
-  // The rest is left unparsed: CLI11 would take an argument such as [a,b] for a list.
-  arguments.prefix_command();
-  return [options, stats, program, &arguments] {
+  return [options, stats, program = add_program(arguments)] {
     options->stats = bool(*stats);
-    std::vector<std::string> words = arguments.remaining();
-    if (words.empty()) words.emplace_back("--");
-    if (words.front() != "--") {
-      throw std::runtime_error(words.front() + " is not an option of `yoke run`; put -- before the program");
-    }
-    words.front() = program->results().front();
-    return run_remotely(*options, words);
+    return run_remotely(*options, program());
   };
 }
 

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <array>
-#include <csignal>
 #include <cstring>
 #include <thread>
 
 #include "compare/output.hpp"
 #include "compare/own_report.hpp"
 #include "compare/results.hpp"
+#include "interrupt_catcher.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
 #include "support/progress.hpp"
@@ -18,21 +18,7 @@
 namespace yoke::compare {
 namespace {
 
-volatile std::sig_atomic_t stop_signal = 0;
-
-/// While it exists, Ctrl-C between two runs sets `stop_signal`, so that the results so far are kept.
-class interrupt_catcher {
- public:
-  interrupt_catcher() {
-    stop_signal = 0;
-    before_ = std::signal(SIGINT, [](int signal) { stop_signal = signal; });
-    if (before_ == SIG_IGN) std::signal(SIGINT, SIG_IGN);
-  }
-  ~interrupt_catcher() { std::signal(SIGINT, before_); }
-
- private:
-  void (*before_)(int);
-};
+using cli::interrupt_catcher;
 
 group_result count_effort(const group& planned, const effort::rules& known,
                           std::vector<std::string>& remarks) {
@@ -112,8 +98,8 @@ class group_runner {
     meter energy({.align = !own.joules});
     support::outcome run = support::run_captured(own.program, own.limits);
     const measurement used = energy.stop();
-    if (run.interrupted_by != 0) stop_signal = run.interrupted_by;
-    if (stop_signal != 0) return;
+    if (run.interrupted_by != 0) interrupt_catcher::stop_signal = run.interrupted_by;
+    if (interrupt_catcher::stop_signal != 0) return;
     if (run.timed_out)
       return stop(result, verdict::timed_out, fmt::format("stopped after {} s", own.limits.seconds));
     check_ending(run, own);
@@ -195,7 +181,7 @@ results run_plan(const plan& planned) {
     group_runner runner(all);
     // Taking turns spreads a change in the machine's load or clock over all the variants.
     for (int round = 0, rounds = 1; round < rounds; ++round) {
-      for (std::size_t i = 0; i < group.variants.size() && stop_signal == 0; ++i) {
+      for (std::size_t i = 0; i < group.variants.size() && interrupt_catcher::stop_signal == 0; ++i) {
         variant_result& result = group.variants[(group.baseline + i) % group.variants.size()];
         const variant& own = result.planned;
         rounds = std::max(rounds, own.warmup + own.runs);
@@ -206,7 +192,7 @@ results run_plan(const plan& planned) {
       }
     }
   }
-  all.interrupted_by = stop_signal;
+  all.interrupted_by = interrupt_catcher::stop_signal;
   return all;
 }
 

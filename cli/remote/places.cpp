@@ -27,8 +27,9 @@ fs::path shipped(const char* variable, const char* built, const char* installed,
   for (const fs::path& each : {here / YOKE_PRIVATE_FOLDER / installed, here / "../remote" / built}) {
     if (fs::exists(*sign ? each / sign : each)) return fs::canonical(each);
   }
-  throw std::runtime_error(std::string("this copy of Yoke lacks ") + (*sign ? sign : installed) +
-                           ", which only a build with the CUDA toolkit has");
+  throw std::runtime_error(
+      std::string("this copy of Yoke lacks ") + (*sign ? sign : installed) +
+      ", which is built only with CUDA 13: its headers for a client, its toolkit for a server");
 }
 
 }  // namespace

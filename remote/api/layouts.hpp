@@ -75,7 +75,7 @@ constexpr extent overlaid(std::initializer_list<extent> members) { return joined
 /// Messages have integers of fixed widths and no padding, which leaves a compiler no choice.
 template <class... T>
 inline constexpr bool dense = (std::has_unique_object_representations_v<T> && ...);
-static_assert(dense<request, notice, aside, patch> && sizeof(patch) == 296);
+static_assert(dense<call_header, notice, aside, patch> && sizeof(patch) == 296);
 
 /// Mixes in the sizes of all that is sent, which two releases of CUDA's headers could give differently. NVML
 /// is left out, as an end may be built without it.

@@ -37,7 +37,7 @@ inline constexpr std::size_t most_pending_downloads = 4096;
 
 constexpr std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
 
-struct request {
+struct call_header {
   std::uint32_t size;  ///< Of the arguments.
   std::uint16_t function;
   std::uint16_t origin;   ///< The function that the program called.
@@ -78,7 +78,7 @@ struct aside {
   std::uint64_t size;
 };
 
-static_assert(sizeof(request) == 32 && sizeof(notice) == 24 && sizeof(aside) == 24);
+static_assert(sizeof(call_header) == 32 && sizeof(notice) == 24 && sizeof(aside) == 24);
 
 /// Handles name their server, and look like aligned pointers. The two ends number them apart.
 constexpr std::uint64_t make_handle(std::size_t server, std::uint64_t serial, bool by_client) {

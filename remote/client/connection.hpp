@@ -15,7 +15,7 @@
 namespace yoke::remote {
 
 struct exchange {
-  request head{};
+  call_header head{};
   std::string_view arguments;
   std::span<const std::byte> payload;
   std::span<std::byte> sink;  ///< For what the call fetches.

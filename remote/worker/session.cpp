@@ -30,7 +30,7 @@ struct session {
 };
 
 struct running_call {
-  request head;
+  call_header head;
   bool payload_read;
   bool turn_offered;
 };
@@ -79,8 +79,8 @@ void run_calls() {
   std::vector<std::byte> room;
   std::vector<std::byte> reply;
   for (;;) {
-    running = {read_as<request>(calls), false, false};
-    const request& head = running.head;
+    running = {read_as<call_header>(calls), false, false};
+    const call_header& head = running.head;
     if (head.function >= thunks.size() || thunks[head.function] == nullptr)
       throw protocol_error("a call to a function that this server does not have");
     if (head.size > most_message_bytes) throw protocol_error("a call's arguments are too long");

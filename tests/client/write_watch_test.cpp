@@ -17,7 +17,7 @@ constexpr std::size_t size = std::size_t{24} << 20;
 
 class watched_memory : public testing::Test {
  protected:
-  ~watched_memory() override { munmap(mapping_, size); }
+  void TearDown() override { munmap(mapping_, size); }
 
   /// Within the mapping, with a part of a page at each end.
   [[nodiscard]] address_range memory() const {

@@ -74,7 +74,7 @@ class client {
     const auto function = static_cast<std::uint16_t>(made.function);
     const auto size = static_cast<std::uint32_t>(parts.message.size());
     worker_.calls().write(
-        bytes_of(request{size, function, function, ++ticket_, 1, context, parts.payload.size()}));
+        bytes_of(call_header{size, function, function, ++ticket_, 1, context, parts.payload.size()}));
     worker_.calls().write(parts.message);
     send_payload(worker_, parts.payload);
     worker_.calls().flush();
