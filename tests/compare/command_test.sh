@@ -54,7 +54,7 @@ echo package-0 >$rapl/name
 echo 262143328850 >$rapl/max_energy_range_uj
 echo 1000000 >$rapl/energy_uj
 expect 0 'CPU energy +Energy-delay.* 5\.00 ± 0\.[0-9]+ J .*J·s' env YOKE_SYSFS=sys "$yoke" compare --runs 2 --variant a \
-  "echo \$((\$(cat $rapl/energy_uj) + 5000000)) 1<>$rapl/energy_uj"
+  "sleep 0.1; echo \$((\$(cat $rapl/energy_uj) + 5000000)) 1<>$rapl/energy_uj"
 
 # Mistakes stop it before anything runs.
 expect 2 'cannot read absent.c' "$yoke" compare --variant a 'touch ran' absent.c

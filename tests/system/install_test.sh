@@ -6,7 +6,8 @@ source "$(dirname "$0")/expect.sh"
 
 expect 0 '' cmake --install "$1" --prefix "$PWD/first"
 mv first moved
-expect 1 '^$' grep -rIlF -e "$1" -e "$PWD/first" moved
+# Only systemd's unit, which can have no relative path, names where it was installed.
+expect 1 '^$' grep -rIlF --exclude=yoke.service -e "$1" -e "$PWD/first" moved
 
 expect 0 $'\ncpu ' moved/bin/yoke devices
 for program in moved/bin/*; do

@@ -30,6 +30,11 @@ struct CUfunc_st {
   int most_shared_bytes = 48 << 10;
 };
 
+/// As in CUDA, each module has functions of its own.
+struct CUmod_st {
+  std::map<std::string, CUfunc_st> functions;
+};
+
 namespace test_double {
 namespace {
 
@@ -136,7 +141,7 @@ CUresult cuModuleLoadDataEx(CUmodule* module, const void* code, unsigned, CUjit_
       std::strstr(static_cast<const char*>(code), ".entry") == nullptr) {
     return CUDA_ERROR_INVALID_IMAGE;
   }
-  return answer(module, reinterpret_cast<CUmodule>(new char));
+  return answer(module, new CUmod_st{kernels});
 }
 
 CUresult cuModuleLoadData(CUmodule* module, const void* code) {
@@ -144,14 +149,15 @@ CUresult cuModuleLoadData(CUmodule* module, const void* code) {
 }
 
 CUresult cuModuleUnload(CUmodule module) {
-  delete reinterpret_cast<char*>(module);
+  delete module;
   return CUDA_SUCCESS;
 }
 
-CUresult cuModuleGetFunction(CUfunction* function, CUmodule, const char* name) {
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
+  TRY(present(module));
   TRY(present(name));
-  const auto found = kernels.find(name);
-  return found != kernels.end() ? answer(function, &found->second) : CUDA_ERROR_NOT_FOUND;
+  const auto found = module->functions.find(name);
+  return found != module->functions.end() ? answer(function, &found->second) : CUDA_ERROR_NOT_FOUND;
 }
 
 CUresult cuModuleGetGlobal(CUdeviceptr* address, std::size_t* size, CUmodule, const char* name) {
