@@ -53,11 +53,10 @@ inline namespace YOKE_DETAIL_COMPILER {
 ///
 /// - `queue.pop(i)` sets `i` to an index, or returns false.
 /// - `queue.any(b)` tells whether `b` holds on any thread of this warp, which all must call it, or on a CPU
-/// on
-///   this thread. As a loop's condition it keeps a warp in step.
+///   on this thread. As a loop's condition it keeps a warp in step.
 /// - `queue.lanes` is a constant: how many indices to work on side by side. It is 1 on a GPU.
 /// - `queue.each_lane(g)` calls `g(lane)` for each lane, in vector instructions. No lane may depend on
-/// another.
+///   another.
 inline constexpr detail::worker_algorithm for_each_worker{};
 }  // namespace YOKE_DETAIL_COMPILER
 

@@ -1,9 +1,6 @@
 // Yoke: write a data-parallel step once, and it runs on the CPU's cores, a GPU or all of them together.
 #pragma once
 
-// First, since g++ takes energy_domain::gpu to shadow a yoke::gpu that comes before it.
-#include "yoke/meter.hpp"
-// The rest.
 #include "yoke/by_index.hpp"
 #include "yoke/by_worker.hpp"
 #include "yoke/device_span.hpp"
@@ -13,6 +10,7 @@
 #include "yoke/grid.hpp"
 #include "yoke/histogram.hpp"
 #include "yoke/math.hpp"
+#include "yoke/meter.hpp"
 #include "yoke/policy.hpp"
 #include "yoke/random.hpp"
 #include "yoke/reduce.hpp"
