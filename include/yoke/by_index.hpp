@@ -108,26 +108,26 @@ struct index_count {
   }
 };
 
-struct for_each_index_body {
+template <class Kernels>
+struct over_indices_body {
   template <class Call, class F, class... Array>
   static void run(const Call& call, std::size_t n, const F& f, const Array&... arrays) {
-    call.template run<kernels<on_cpu::by_index, on_gpu::by_index>>(
-        {.n = n, .repeatable = !(depends_on_order<Array> || ...)},
-        detail::pass(detail::as_function<std::size_t>(f)), arrays.over(n)...);
+    call.template run<Kernels>({.n = n, .repeatable = !(depends_on_order<Array> || ...)},
+                               detail::pass(detail::as_function<std::size_t>(f)), arrays.over(n)...);
   }
 };
 
-inline namespace YOKE_DETAIL_COMPILER {
-struct index_algorithm : over_extents<1>, over_extents<2>, over_extents<3> {
-  using over_extents<1>::operator();
-  using over_extents<2>::operator();
-  using over_extents<3>::operator();
+inline constexpr char for_each_index_name[] = "for_each_index";
 
+inline namespace YOKE_DETAIL_COMPILER {
+/// An algorithm that takes a count of indices, a function and declared arrays.
+template <const char* Name, class Kernels>
+struct over_indices {
   template <is_policy Policy, class F, class... Array>
     requires(is_declared<Array> && ...)
   void operator()(const Policy& where, index_count count, const F& f, const Array&... arrays) const {
-    begin_call<for_each_index_body>({"for_each_index", count.at.file, count.at.line}, where, count.n, f,
-                                    arrays...);
+    begin_call<over_indices_body<Kernels>>({Name, count.at.file, count.at.line}, where, count.n, f,
+                                           arrays...);
   }
 
   template <class F, class... Array>
@@ -135,6 +135,15 @@ struct index_algorithm : over_extents<1>, over_extents<2>, over_extents<3> {
   void operator()(index_count count, const F& f, const Array&... arrays) const {
     (*this)(fastest, count, f, arrays...);
   }
+};
+
+using over_a_count = over_indices<for_each_index_name, kernels<on_cpu::by_index, on_gpu::by_index>>;
+
+struct index_algorithm : over_a_count, over_extents<1>, over_extents<2>, over_extents<3> {
+  using over_a_count::operator();
+  using over_extents<1>::operator();
+  using over_extents<2>::operator();
+  using over_extents<3>::operator();
 };
 }  // namespace YOKE_DETAIL_COMPILER
 

@@ -18,30 +18,10 @@ using by_worker = needs_nvcc;
 }  // namespace on_gpu
 #endif
 
-struct for_each_worker_body {
-  template <class Call, class F, class... Array>
-  static void run(const Call& call, std::size_t n, const F& f, const Array&... arrays) {
-    call.template run<kernels<on_cpu::by_worker, on_gpu::by_worker>>(
-        {.n = n, .repeatable = !(depends_on_order<Array> || ...)},
-        detail::pass(detail::as_function<std::size_t>(f)), arrays.over(n)...);
-  }
-};
+inline constexpr char for_each_worker_name[] = "for_each_worker";
 
 inline namespace YOKE_DETAIL_COMPILER {
-struct worker_algorithm {
-  template <is_policy Policy, class F, class... Array>
-    requires(is_declared<Array> && ...)
-  void operator()(const Policy& where, index_count count, const F& f, const Array&... arrays) const {
-    begin_call<for_each_worker_body>({"for_each_worker", count.at.file, count.at.line}, where, count.n, f,
-                                     arrays...);
-  }
-
-  template <class F, class... Array>
-    requires(is_declared<Array> && ...)
-  void operator()(index_count count, const F& f, const Array&... arrays) const {
-    (*this)(fastest, count, f, arrays...);
-  }
-};
+using worker_algorithm = over_indices<for_each_worker_name, kernels<on_cpu::by_worker, on_gpu::by_worker>>;
 }  // namespace YOKE_DETAIL_COMPILER
 
 }  // namespace detail
