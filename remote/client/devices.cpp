@@ -12,6 +12,7 @@
 #include "client/entry.hpp"
 #include "client/forward.hpp"
 #include "client/visible.hpp"
+#include "wire/key.hpp"
 
 namespace yoke::remote {
 namespace {
@@ -45,12 +46,9 @@ struct started {
 std::atomic<started*> known{nullptr};
 
 std::string uuid_text(const CUuuid& uuid) {
-  std::string text = "GPU";
-  for (int i = 0; i < 16; ++i) {
-    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
-    text += {"0123456789abcdef"[uuid.bytes[i] >> 4 & 15], "0123456789abcdef"[uuid.bytes[i] & 15]};
-  }
-  return text;
+  std::string text = to_hex({reinterpret_cast<const unsigned char*>(uuid.bytes), sizeof uuid.bytes});
+  for (const std::size_t dash : {20, 16, 12, 8}) text.insert(dash, "-");
+  return "GPU-" + text;
 }
 
 std::vector<device> devices_of(gpu_server& host, int& driver_version) {

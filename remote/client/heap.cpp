@@ -41,8 +41,7 @@ std::uint64_t heap::take(std::size_t size, const std::shared_ptr<stream>& in) {
     }
     if (const auto start = take_free(size, in)) return *start;
     lock.unlock();
-    heap_of(gpu_, false).trim();
-    heap_of(gpu_, true).trim();
+    trim_heaps(gpu_);
     lock.lock();
     require(grow(size), CUDA_ERROR_OUT_OF_MEMORY);
   }
@@ -157,6 +156,11 @@ heap& heap_of(device& gpu, bool managed) {
   return locked<std::map<std::pair<device*, bool>, heap>>()
       ->try_emplace({&gpu, managed}, gpu, managed)
       .first->second;
+}
+
+void trim_heaps(device& gpu) {
+  heap_of(gpu, false).trim();
+  heap_of(gpu, true).trim();
 }
 
 }  // namespace yoke::remote

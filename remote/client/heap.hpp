@@ -56,4 +56,7 @@ class heap {
 
 heap& heap_of(device& gpu, bool managed = false);
 
+/// Both the plain one and the managed one.
+void trim_heaps(device& gpu);
+
 }  // namespace yoke::remote

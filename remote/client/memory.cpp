@@ -119,8 +119,7 @@ void free_memory_of(context& closing) {
     if (each.user == &closing) unpin(each.address, each.memory.size, closing);
     return each.user == &closing;
   });
-  heap_of(closing.gpu, false).trim();
-  heap_of(closing.gpu, true).trim();
+  trim_heaps(closing.gpu);
 }
 
 void* adopt_managed_variable(address_range variable, context& owner) {
@@ -161,8 +160,7 @@ std::uint64_t borrow(std::byte* memory, std::size_t size, context& user, bool wr
 }
 
 void api::cuMemGetInfo(std::size_t* free, std::size_t* total) {
-  heap_of(current_context().gpu, false).trim();
-  heap_of(current_context().gpu, true).trim();
+  trim_heaps(current_context().gpu);
   std::size_t sizes[2];
   server::memory_info(&sizes[0], &sizes[1]);
   set_if_wanted(free, sizes[0]);

@@ -8,6 +8,7 @@
 
 #include "api/code_hash.hpp"
 #include "api/protocol.hpp"
+#include "wire/key.hpp"
 
 namespace yoke::remote {
 namespace fs = std::filesystem;
@@ -16,10 +17,7 @@ namespace {
 constexpr std::string_view suffix = ".devicecode";
 
 fs::path file_for(const fs::path& folder, const code_hash& hash) {
-  std::string name;
-  for (const unsigned char byte : hash.bytes)
-    name += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
-  return folder / name.append(suffix);
+  return folder / to_hex(hash.bytes).append(suffix);
 }
 
 void drop_oldest(const fs::path& folder, std::uintmax_t most_bytes) {
