@@ -53,8 +53,10 @@ void stream::write(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     std::unique_lock lock(writing_);
     const std::uint64_t written = written_.load(std::memory_order_relaxed);
-    const std::size_t place = written & (window_ - 1);
     const std::size_t room = window_ - (written - acknowledged_.load(std::memory_order_acquire));
+    // Requests that are answered one by one then reuse a few lines of cache, and touch no new page.
+    if (room == window_) outgoing_origin_.store(written, std::memory_order_relaxed);
+    const std::size_t place = (written - outgoing_origin_.load(std::memory_order_relaxed)) & (window_ - 1);
     const std::size_t size = std::min({bytes.size(), room, window_ - place, frame_bytes});
     std::memcpy(outgoing_.data() + place, bytes.data(), size);
     written_.store(written + size, std::memory_order_release);
@@ -73,7 +75,9 @@ void stream::write(std::span<const std::byte> bytes) {
 
 void stream::flush() {
   throw_if_ended();
-  if (sent_ != written_) send_queued();
+  const std::uint64_t written = written_;
+  flushed_.store(written, std::memory_order_relaxed);
+  if (sent_ != written) send_queued();
 }
 
 void stream::await_credit() {
@@ -125,8 +129,9 @@ void stream::send_queued(bool heartbeat) {
 bool stream::seal_frame(bool heartbeat) {
   if (said_goodbye_) return false;
   const std::uint64_t sent = sent_.load(std::memory_order_relaxed);
-  const std::size_t place = sent & (window_ - 1);
-  const std::size_t size = std::min({std::size_t{written_ - sent}, window_ - place, frame_bytes});
+  const std::size_t unsent = written_ - sent;  // First: if there is any, the origin stays.
+  const std::size_t place = (sent - outgoing_origin_) & (window_ - 1);
+  const std::size_t size = std::min({unsent, window_ - place, frame_bytes});
   frame header{frame_kind::data, static_cast<std::uint32_t>(size), consumed_};
   if (size == 0 && !heartbeat && leaving_) {
     header.kind = frame_kind::goodbye;
@@ -154,7 +159,7 @@ void stream::read(std::span<std::byte> bytes) {
       if (!receive_step(bytes)) await_step(bytes, lock);
       continue;
     }
-    const std::size_t place = (consumed - origin_) & (window_ - 1);
+    const std::size_t place = (consumed - incoming_origin_) & (window_ - 1);
     const std::size_t size = std::min({bytes.size(), std::size_t{received_ - consumed}, window_ - place});
     std::memcpy(bytes.data(), incoming_.data() + place, size);
     bytes = bytes.subspan(size);
@@ -204,8 +209,8 @@ bool stream::receive_step(std::span<std::byte>& wanted) {
     }
     const bool empty = received_ == consumed_.load(std::memory_order_relaxed);
     const bool direct = empty && wanted.size() >= std::min<std::size_t>(payload_left_, 4096);
-    if (empty) origin_ = received_;  // A reader that keeps up uses only the ring's first pages.
-    const std::size_t place = (received_ - origin_) & (window_ - 1);
+    if (empty) incoming_origin_ = received_;  // A reader that keeps up uses only the ring's first pages.
+    const std::size_t place = (received_ - incoming_origin_) & (window_ - 1);
     const std::span<std::byte> room = direct ? wanted : std::span(incoming_.data() + place, window_ - place);
     got = connection_->open(room.first(std::min(room.size(), payload_left_)));
     payload_left_ -= got;

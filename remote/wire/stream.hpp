@@ -85,6 +85,7 @@ class stream final : public channel {
   ticket next_ticket(const wait_limit& limit);
   void connect(const wait_limit& limit);
   void tend();
+  bool left_unflushed(std::uint64_t written, bool flushed_lately) const;
   bool may_doze(std::uint64_t seen);
   void release_memory();
   void disconnect();
@@ -102,10 +103,13 @@ class stream final : public channel {
   alignas(64) std::mutex writing_;
   pages outgoing_;
   std::atomic<std::uint64_t> written_ = 0;
+  /// The count that lies at the start of `outgoing_`. It moves only while everything is acknowledged.
+  std::atomic<std::uint64_t> outgoing_origin_ = 0;
   bool keeper_dozes_ = false;
 
   alignas(64) std::mutex sending_;
   std::atomic<std::uint64_t> sent_ = 0;
+  std::atomic<std::uint64_t> flushed_ = 0;   ///< What had been written at the last `flush`.
   std::atomic<std::uint64_t> credited_ = 0;  ///< The last `consumed_` that the peer was told.
   std::atomic<bool> socket_full_ = false;
   std::atomic<bool> said_goodbye_ = false;
@@ -115,7 +119,7 @@ class stream final : public channel {
   std::condition_variable reconnected_;
   pages incoming_;
   std::uint64_t received_ = 0;
-  std::uint64_t origin_ = 0;  ///< The count that lies at the start of `incoming_`.
+  std::uint64_t incoming_origin_ = 0;  ///< The count that lies at the start of `incoming_`.
   std::atomic<std::uint64_t> consumed_ = 0;
   std::atomic<std::uint64_t> acknowledged_ = 0;
   frame header_;

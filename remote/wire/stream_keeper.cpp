@@ -14,7 +14,10 @@ using namespace std::chrono_literals;
 using std::chrono::milliseconds;
 
 // While a writer is busy the keeper looks for bytes at each tick, so that writing needs no system call.
-constexpr auto tick = 50us;
+// It looks less often once the writer has flushed for itself many times in a row.
+constexpr auto short_tick = 50us;
+constexpr auto long_tick = 400us;
+constexpr std::uint64_t flushes_before_long_ticks = 16;
 constexpr auto ticks_after_a_write = 3ms;
 constexpr auto idle_before_release = 2s;
 // A worker whose client never turns up does not wait out the whole grace period.
@@ -157,6 +160,16 @@ void stream::disconnect() {
   reconnected_.notify_all();
 }
 
+// A writer that flushes may be half way through a request. Sending that half would cost a second packet, and
+// put the writer to sleep on the lock, so it gets a moment to finish.
+bool stream::left_unflushed(std::uint64_t written, bool flushed_lately) const {
+  const auto end = steady::now() + (flushed_lately ? 8us : 0us);
+  while (sent_ < written && flushed_ < written) {
+    if (steady::now() >= end) return true;
+  }
+  return false;
+}
+
 // True if the next write is sure to ring the keeper's bell.
 bool stream::may_doze(std::uint64_t seen) {
   const std::lock_guard lock(writing_);
@@ -171,6 +184,8 @@ void stream::tend() {
   steady::time_point last_write;
   steady::duration idle{};
   std::uint64_t written = written_;
+  std::uint64_t flushed = flushed_;
+  std::uint64_t flushes_in_a_row = 0;
   std::uint64_t moved = 0;
   std::uint64_t heard = 0;
   bool hung_up = false;
@@ -179,7 +194,11 @@ void stream::tend() {
     const auto now = steady::now();
     if (const std::uint64_t latest = written_; std::exchange(written, latest) != latest) last_write = now;
     const bool heartbeat = now >= next_heartbeat;
-    if (heartbeat || socket_full_ || leaving_ || sent_ != written) send_queued(heartbeat);
+    const std::uint64_t flushed_before = std::exchange(flushed, flushed_);
+    if (flushed != flushed_before) ++flushes_in_a_row;
+    const bool unflushed = left_unflushed(written, flushes_in_a_row != 0);
+    if (unflushed) flushes_in_a_row = 0;
+    if (heartbeat || socket_full_ || leaving_ || unflushed) send_queued(heartbeat);
     if (said_goodbye_ && !socket_full_ && !std::exchange(shut, true))
       shutdown(connection_->socket(), SHUT_WR);
     if (heartbeat || hung_up) {
@@ -200,9 +219,12 @@ void stream::tend() {
 
     // A transfer flushes its lanes itself.
     const bool ticking = !is_lane() && (now - last_write < ticks_after_a_write || !may_doze(written));
+    const auto tick = flushes_in_a_row < flushes_before_long_ticks ? short_tick : long_tick;
+    // Whoever polls a socket slows each packet on it, and a busy writer finds a hang-up itself.
+    const bool watching = !hung_up && (socket_full_ || !ticking);
     const auto wanted = static_cast<short>(POLLRDHUP | (socket_full_ ? POLLOUT : 0));
     std::array<pollfd, 2> events{
-        {{keeper_bell_.get(), POLLIN, 0}, {hung_up ? -1 : connection_->socket(), wanted, 0}}};
+        {{keeper_bell_.get(), POLLIN, 0}, {watching ? connection_->socket() : -1, wanted, 0}}};
     steady::duration timeout = next_heartbeat - now;
     if (hung_up) timeout = 1ms;  // A reader has yet to come to the end.
     poll_for(events, ticking ? tick : timeout);
