@@ -102,8 +102,8 @@ TEST(link, closing_ends_every_wait) {
     from.read({&one, 1});
   };
   std::array waits{std::async(std::launch::async, [&] { read_one(ends.client->calls()); }),
-                   std::async(std::launch::async, [&] { ends.client->calls().write(lots); }),
-                   std::async(std::launch::async, [&] { read_one(ends.worker->side()); }),
+                   std::async(std::launch::async, [&] { ends.client->side().write(lots); }),
+                   std::async(std::launch::async, [&] { read_one(ends.worker->calls()); }),
                    std::async(std::launch::async, [&] {
                      ends.client->transfer(direction::receiving, 1 << 20,
                                            [&](const stripe& part) { read_one(part.through); });
