@@ -43,7 +43,7 @@ machine::gpu_model model_of(const machine& known, int place) {
   return matched->found;
 }
 
-bool on_a_gpu(const operand& each) { return each.where.on_gpu && each.bytes() != 0; }
+bool on_a_gpu(const operand& each) { return each.home != host_place; }
 
 double bytes_in(const operand& each) { return each.needs_contents() ? static_cast<double>(each.bytes()) : 0; }
 double bytes_out(const operand& each) {
@@ -162,22 +162,23 @@ void offers::add_split(planner& plan, const demand& asked) {
   const double best_alone = std::ranges::min(all(), {}, &offer::seconds).seconds;
   // Under `split` it is tried whatever the forecast, until it has been timed.
   const bool must_try = asked_for && (!plan.knows_split() || splits_always());
-  if (count_ < 2 || (!must_try && best_alone < shortest_split) || (!asked_for && asked.threads == 1) ||
-      why_not_split(work_) != nullptr) {
-    return;
-  }
+  if (count_ < 2 || (!must_try && best_alone < shortest_split) || (!asked_for && asked.threads == 1)) return;
+  double fresh = 0;
+  double& forecast = asked_for ? fresh : plan.split_forecast(all());
+  if (forecast > best_alone || why_not_split(work_) != nullptr) return;
   offer made{.place = lane::several};
   double scattering = 0;
-  shares_.clear();
+  share* next = shares_;
   for (const offer& each : all()) {
     const auto [seconds, measured] = plan.time_in_split(each);
-    shares_.push_back({.place = each.place, .seconds_alone = seconds, .measured = measured});
+    std::construct_at(next++, share{.place = each.place, .seconds_alone = seconds, .measured = measured});
     made.start = std::max(made.start, each.start);
     scattering += each.whole_move + each.fetch_back;
     if (each.is_gpu()) made.link = each.link;
     made.fetch_back = std::max(made.fetch_back, each.fetch_back / 2);
   }
-  made.extra = split_seconds(work_, shares_, asked.threads);
+  if (forecast == 0) forecast = split_seconds(work_, {shares_, count_}, asked.threads);
+  made.extra = forecast;
   if (must_try) {
     made.extra = std::min(made.extra, best_alone);
   } else if (asked_for ? made.extra > best_alone : made.extra + scattering > 0.95 * best_alone) {
@@ -209,8 +210,7 @@ void offers::drop(const offer& refused) {
 
 void offers::settle(const choice& made) {
   const offer& taken = *made.taken;
-  // Until it has been timed twice, the time of the route taken may be mostly a cold start.
-  const double cost = taken.measured ? taken.cost : std::min(taken.cost, taken.hoped);
+  const double cost = taken.sure_cost();
   const offer* rival = nullptr;
   const offer* unstarted = nullptr;
   for (const offer& each : all()) {
@@ -233,6 +233,28 @@ void offers::settle(const choice& made) {
     const double added = (lost > 0 ? made.eagerness : 1) * lost * move / rival->whole_move;
     regret.store(std::clamp(regret.load(std::memory_order_relaxed) + added, 0.0, move),
                  std::memory_order_relaxed);
+  }
+}
+
+void offers::charge_makers(const choice& made, double moving) const {
+  const offer& taken = *made.taken;
+  const bool stranded = taken.is_gpu() && std::any_of(offers_, offers_ + count_, [&](const offer& each) {
+                          return each.place == host_place && each.cost < taken.cost;
+                        });
+  for (const operand& each : work_.operands) {
+    buffer* const vector = each.where.owner;
+    if (vector == nullptr) continue;
+    if (!each.needs_contents() && taken.is_gpu()) {
+      vector->maker.store(made.fetched_later, std::memory_order_release);
+      continue;
+    }
+    std::atomic<double>* const maker = vector->maker.load(std::memory_order_acquire);
+    if (maker == nullptr || stranded) continue;
+    vector->maker.store(nullptr, std::memory_order_relaxed);
+    // A fetch into new pages takes longer than the link does, but so does the maker's own work on the CPU.
+    constexpr double slowest = 4;
+    if (each.needs_contents() && taken.place == host_place && taken.whole_move != 0)
+      *maker += std::clamp(moving / taken.whole_move, 1.0, slowest);
   }
 }
 

@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <span>
-#include <vector>
 
 #include "execute/split.hpp"
 #include "plan/machine.hpp"
@@ -42,7 +41,7 @@ class offers {
   choice choose(const demand& asked);
 
   /// The devices of a split, as `choose` has priced them, in the order of `all`.
-  [[nodiscard]] std::span<share> shares() { return shares_; }
+  [[nodiscard]] std::span<share> shares() { return {shares_, count_ - 1}; }
 
   /// Takes out a GPU that has refused the job, or puts the real ones for `unknown_gpu`. The CPU is the last
   /// resort.
@@ -52,6 +51,10 @@ class offers {
   /// the vectors to it. So a loop that gains by a move ends up making it, though no one call would pay for
   /// it.
   void settle(const choice& made);
+
+  /// After the call, which spent `moving` on putting its vectors in place. A call that was free to write a
+  /// vector anywhere, and chose a GPU, is charged if the next call that cares has to fetch it.
+  void charge_makers(const choice& made, double moving) const;
 
  private:
   void add(int place);
@@ -68,8 +71,10 @@ class offers {
   union {
     offer offers_[most_gpus + 2];  // In a union, so that it is not cleared first.
   };
+  union {
+    share shares_[most_gpus + 1];
+  };
   std::size_t count_ = 0;
-  std::vector<share> shares_;
 };
 
 }  // namespace yoke::detail

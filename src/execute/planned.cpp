@@ -72,6 +72,7 @@ class planned_call {
       from_.settle(plan_);
       try {
         const outcome done = taken.is_gpu() ? on_gpu() : taken.place == host_place ? on_cpu() : on_several();
+        from_.charge_makers(plan_, done.moving);
         note_time_spent(std::max(done.seconds, taken.is_gpu() ? plan_.seconds : 0));
         if (told_ != nullptr) explain(refusals);
         return done.appended;
@@ -199,6 +200,7 @@ class planned_call {
     const double vectors = taken.traffic.in_turn == 0 ? done.moving : std::min(done.moving, taken.whole_move);
     if (by_clock || done.streamed)
       learn(*work_.timings, asked_.size, plan_.how, done.seconds - (done.streamed ? 0 : vectors));
+    if (plan_.trial && !by_clock) history::of(*work_.timings).trial_on = taken.place;
     disallow_shortcut(*work_.timings, asked_.size);
     if (told_ == nullptr && !done.streamed)
       allow_gpu_shortcut(*work_.timings, asked_, plan_, work_.where.where, done.seconds);
@@ -242,8 +244,18 @@ std::size_t run_planned(const job& work, account* told) {
   latest = work.timings;
   const int place = take_gpu_shortcut(*work.timings, work.size.cost_follows, work.where.where);
   try {
-    if (place != host_place && all_there(work, place)) return run_unplanned(work, place, told);
+    if (place != host_place && all_there(work, place)) {
+      for (const operand& each : work.operands) {
+        if (each.where.owner != nullptr) each.where.owner->maker.store(nullptr, std::memory_order_relaxed);
+      }
+      return run_unplanned(work, place, told);
+    }
   } catch (const gpu_refusal&) {  // NOLINT(bugprone-empty-catch): the planner passes it over
+  }
+  std::atomic<int>& owing = history::of(*work.timings).trial_on;
+  if (const int gpu = owing.load(std::memory_order_relaxed); gpu != host_place) {
+    owing = host_place;
+    if (gpu_usable(gpu)) collect_timings(gpu);
   }
   return planned_call(work, told).run();
 }

@@ -22,6 +22,7 @@ const stopwatch age;
 std::atomic<double> regret{0};
 std::atomic<bool> warm{false};  ///< The program has started CUDA itself.
 std::atomic<bool> begun{false};
+std::atomic<double> begun_at{0};
 std::mutex starter_lock;
 std::thread* starter = nullptr;
 
@@ -45,6 +46,7 @@ void open_default_gpus() {
 }
 
 void start_in_background() {
+  begun_at = age.seconds();
   // A child cannot use a driver that was half started, nor take the locks that it held.
   pthread_atfork(finish_starting, nullptr, nullptr);
   const std::scoped_lock lock(starter_lock);
@@ -58,6 +60,10 @@ void start_in_background() {
 
 double start_cost(const machine& known) {
   constexpr double never_free = 1e-9;
+  if (const double since = begun_at.load(std::memory_order_relaxed); since != 0) {
+    const double so_far = age.seconds() - since;
+    return std::max(known.cuda_start() - so_far, so_far / 4);
+  }
   if (!warm.load(std::memory_order_relaxed)) return known.cuda_start();
   return std::max(warm_start - regret.load(std::memory_order_relaxed), never_free);
 }

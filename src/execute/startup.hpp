@@ -5,7 +5,7 @@
 
 namespace yoke::detail {
 
-/// What a call would pay to open a GPU.
+/// What a call would pay to open a GPU, or to wait for the rest of that.
 double start_cost(const machine& known);
 
 /// Counts time that a GPU which is not open would have saved. Once that is worth a start, opens this

@@ -71,6 +71,8 @@ class buffer : public std::enable_shared_from_this<buffer> {
 
   /// Seconds that calls have lost by leaving it where it is. A move, or a user's guard, resets that.
   std::atomic<double> regret{0};
+  /// The account of the call that chose a GPU to write it on, until another call has been glad of that.
+  std::atomic<std::atomic<double>*> maker{nullptr};
 
  private:
   struct replica {

@@ -1,26 +1,13 @@
 #include "plan/history.hpp"
 
-#include <bit>
 #include <cstdlib>
 #include <limits>
 
 namespace yoke::detail {
 
-const bucket::entry* bucket::find(const lane& wanted) const {
-  for (const auto& each : entries) {
-    if (each->of == wanted) return each.get();
-  }
-  return nullptr;
-}
-
-bucket::entry& bucket::operator[](const lane& wanted) {
-  if (const entry* found = find(wanted)) return const_cast<entry&>(*found);
+bucket::entry& bucket::add(const lane& wanted) {
+  keys_.push_back(key_of(wanted));
   return *entries.emplace_back(std::make_unique<entry>(entry{wanted}));
-}
-
-int size_class(std::size_t size) {
-  const int width = static_cast<int>(std::bit_width(size));
-  return 2 * width + (width < 2 ? 0 : static_cast<int>(size >> (width - 2) & 1));
 }
 
 history& history::of(site& where) {
@@ -40,6 +27,24 @@ bucket& history::at(int key) {
     found->second.inherited_rate = found->second.core_rate = other.core_rate;
   }
   return found->second;
+}
+
+history::timing history::long_timing_near(int key, const lane& wanted) const {
+  timing nearest;
+  int runs = 0;
+  int distance = std::numeric_limits<int>::max();
+  for (const auto& [other_key, other] : buckets) {
+    const bucket::entry* known = other.find(wanted);
+    if (known == nullptr || known->timings.samples() == 0) continue;
+    runs += known->timings.samples();
+    if (other_key == key || other.size == 0 || std::abs(other_key - key) >= distance) continue;
+    distance = std::abs(other_key - key);
+    nearest = {other.size, known->timings.typical() * other.size};
+  }
+  // A GPU's first run may have loaded code.
+  const double cold =
+      runs < 2 && wanted.place != lane::host ? record::longest_cold_start : record::usual_cold_start;
+  return nearest.seconds > 2 * cold ? nearest : timing{};
 }
 
 }  // namespace yoke::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -42,13 +43,23 @@ struct bucket {
   };
 
   /// Adds it if need be. That moves no other entry.
-  entry& operator[](const lane& wanted);
-  [[nodiscard]] const entry* find(const lane& wanted) const;
+  entry& operator[](const lane& wanted) {
+    const entry* found = find(wanted);
+    return found != nullptr ? const_cast<entry&>(*found) : add(wanted);
+  }
+  [[nodiscard]] const entry* find(const lane& wanted) const {
+    const std::uint32_t key = key_of(wanted);
+    for (std::size_t k = 0; k < keys_.size(); ++k) {
+      if (keys_[k] == key) return entries[k].get();
+    }
+    return nullptr;
+  }
 
   std::vector<std::unique_ptr<entry>> entries;
+  double size = 0;  ///< Of the latest call that was timed.
   unsigned calls = 0;
-  unsigned stands_for =
-      1;  ///< The calls that the next planned one stands for, with those that skip the planner.
+  /// The calls that the next planned one stands for, with those that skip the planner.
+  unsigned stands_for = 1;
   bool team_stalls = false;  ///< Even an empty team was slow, so its time says nothing of the function.
   lane latest;
 
@@ -58,16 +69,36 @@ struct bucket {
   const cost_model* trivial_by = nullptr;
 
   double fetched_back = 0;  ///< The part of recent GPU calls whose results were then read on the host.
+  /// Of `gpu_calls` recent ones, how many had results that another call then had to fetch.
+  std::atomic<double> fetched_later{0};
+  double gpu_calls = 0;
   /// How many times over the savings so far count against a move of vectors. It falls if moves do not last.
   double eagerness = 4;
   double move_debt = 0;  ///< What the latest move to a GPU has yet to earn back.
 
-  double gpu_gain = 0;      ///< What a GPU has saved in this run, or would have.
-  double earlier_gain = 0;  ///< The same in the run before, until the first call takes it.
+  double gpu_gain = 0;  ///< What a GPU has saved in this run, or would have.
+
+  /// The latest forecast for a split, and the times of the best device and of all, on which it rested.
+  struct forecast {
+    double seconds = 0;
+    double best = 0;
+    double sum = 0;
+  } split;
+
+ private:
+  static std::uint32_t key_of(const lane& of) {
+    return static_cast<std::uint32_t>(of.place * 65536 + of.traffic * 256 + static_cast<int>(of.how));
+  }
+  entry& add(const lane& wanted);
+
+  std::vector<std::uint32_t> keys_;
 };
 
 /// The key of a size's bucket.
-int size_class(std::size_t size);
+inline int size_class(std::size_t size) {
+  const int width = static_cast<int>(std::bit_width(size));
+  return 2 * width + (width < 2 ? 0 : static_cast<int>(size >> (width - 2) & 1));
+}
 
 class history {
  public:
@@ -77,8 +108,18 @@ class history {
   /// Needs the lock. A new bucket takes the cost of the function from the nearest one.
   bucket& at(int key);
 
+  /// A lane's time at some size.
+  struct timing {
+    double size = 0;
+    double seconds = 0;
+  };
+  /// Needs the lock. From the nearest other bucket where the lane took far longer than a cold start; or
+  /// zeros.
+  [[nodiscard]] timing long_timing_near(int key, const lane& wanted) const;
+
   std::mutex mutex;
   std::map<int, bucket> buckets;
+  double earlier_gain = 0;  ///< All buckets' `gpu_gain` in the run before, until calls have drawn it.
   /// Short calls of one size and policy that may go to a GPU unplanned, if their data is there.
   struct gpu_shortcut {
     std::atomic<int> calls_left{0};
@@ -86,7 +127,8 @@ class history {
     std::atomic<int> place{0};
     std::atomic<policy::kind> under{};
   } to_gpu;
-  std::atomic<bool> recalled{false};  ///< Whether the profile has been asked about it.
+  std::atomic<int> trial_on{lane::host};  ///< The GPU that owes the time of the latest call.
+  std::atomic<bool> recalled{false};      ///< Whether the profile has been asked about it.
 };
 
 }  // namespace yoke::detail

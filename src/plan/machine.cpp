@@ -69,7 +69,7 @@ void recall(const site& where, history& past, const machine_profile& stored, ses
   for (const remembered_site& earlier : stored.sites) {
     if (earlier.site != identity) continue;
     bucket& known = past.at(earlier.size_class);
-    known.earlier_gain = earlier.gpu_gain;
+    past.earlier_gain += earlier.gpu_gain;
     known.eagerness = earlier.eagerness;
     for (const remembered_site::timing& each : earlier.timings) {
       record& timings = known[each.of].timings;
@@ -91,8 +91,8 @@ void remember(std::uint64_t identity, history& past, std::vector<remembered_site
       made.timings.push_back({each->of, timings.least(), timings.neglected});
       quickest = std::min(quickest, timings.least() * size);
     }
-    if (known.calls != 0 && !made.timings.empty() &&
-        std::max(quickest, known.core_rate * size) > worth_remembering)
+    const double longest = made.timings.empty() ? 0 : std::max(quickest, known.core_rate * size);
+    if (known.calls != 0 && (longest > worth_remembering || known.gpu_gain > worth_reading))
       into.push_back(std::move(made));
   }
 }
@@ -104,6 +104,10 @@ void merge(std::vector<remembered_site> fresh, machine_profile& into) {
       return each.site == old.site && each.size_class == old.size_class;
     });
   });
+  // Only a site's latest run says whether the next should start CUDA.
+  for (remembered_site& old : into.sites) {
+    if (std::ranges::count(fresh, old.site, &remembered_site::site) != 0) old.gpu_gain = 0;
+  }
   into.sites.insert(into.sites.begin(), fresh.begin(), fresh.end());
   if (const double start = latest_cuda_start; start != 0)
     into.cuda_start = into.cuda_start == 0 ? start : (into.cuda_start + start) / 2;

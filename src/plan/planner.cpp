@@ -41,6 +41,7 @@ planner::planner(site& where, const demand& asked)
   weigh_evidence();
   if (known_.latest.place != lane::host)
     known_.fetched_back = (known_.fetched_back + (asked.results_fetched ? 1 : 0)) / 2;
+  fetched_ = std::max(known_.fetched_back, known_.fetched_later / std::max(known_.gpu_calls, 1.0));
 }
 
 /// The function's cost is the least that any CPU route implies, since a timing is only ever too long.
@@ -64,6 +65,11 @@ void planner::weigh_evidence() {
   if (core_known_) {
     known_.core_rate = core_ / size_;
     return;
+  }
+  if (known_.calls == 0) {
+    const route how = asked_.threads > 1 ? route::together : route::alone;
+    if (const double seconds = carried_over({how}, 0); seconds != 0)
+      known_.core_rate = model.core_time(asked_.call, {how, seconds}) / size_;
   }
   core_known_ = known_.core_rate != 0;
   if (!core_known_ && known_.trivial_by != &model) {
@@ -114,7 +120,27 @@ planner::estimate planner::estimate_alone() {
   return {std::max(alone.timings.expected(size_, hoped), floor), std::max(seconds, floor), alone.timings};
 }
 
+/// The time that long calls of another size imply, as near to `guess` as they allow; or 0.
+double planner::carried_over(const lane& how, double guess) const {
+  const auto [size, seconds] = past_.long_timing_near(size_class(asked_.size), how);
+  if (seconds == 0) return 0;
+  // More indices may take no longer, until they fill a GPU.
+  const double filling = how.place == lane::host ? 0 : 1e6;
+  const auto [least, most] = std::minmax({size_ / size, (size_ + filling) / (size + filling)});
+  return std::clamp(guess, seconds * least, seconds * most);
+}
+
+/// A size may never come again, so until it has, long calls are spared the trials that other sizes have had.
 planner::estimate planner::estimate_of(const offer& device, const lane& how) {
+  const estimate here = estimate_at_this_size(device, how);
+  if (here.timings.samples() >= 2 || known_.calls >= record::settled) return here;
+  double seconds = carried_over(how, here.seconds);
+  if (seconds < record::usual_cold_start) return here;
+  if (here.timings.samples() == 1) seconds = here.timings.typical() * size_;
+  return {seconds, seconds, here.timings};
+}
+
+planner::estimate planner::estimate_at_this_size(const offer& device, const lane& how) {
   if (how.how == route::alone) return estimate_alone();
   bucket::entry& known = known_[how];
   const record& timings = known.timings;
@@ -148,8 +174,7 @@ planner::estimate planner::estimate_of(const offer& device, const lane& how) {
 }
 
 double planner::cost_of(const offer& device, const lane& how, double seconds) const {
-  const double besides =
-      (how.how == route::split ? 0 : device.extra) + known_.fetched_back * device.fetch_back;
+  const double besides = (how.how == route::split ? 0 : device.extra) + fetched_ * device.fetch_back;
   if (asked_.power == nullptr || seconds == 0) return seconds + besides;
   if (!device.is_gpu()) return seconds * asked_.power->relative(how.how, 1) + besides;
   const double busy = 1 - model_for(device).around_kernels(0, device.traffic, device.link) / seconds;
@@ -197,7 +222,13 @@ void planner::price(offer& device) {
 
 std::pair<double, bool> planner::time_in_split(const offer& device) {
   if (device.measured) return {device.seconds, true};
-  record& implied = known_[lane_in_split(device, asked_.size)].timings;
+  const lane in_split = lane_in_split(device, asked_.size);
+  record& implied = known_[in_split].timings;
+  if (implied.samples() == 0 && known_.calls < record::settled) {
+    for (const lane& how : {device.best, in_split}) {
+      if (const double seconds = carried_over(how, device.seconds); seconds != 0) return {seconds, true};
+    }
+  }
   const double seen = implied.typical() * size_;
   // A device that was once too slow to be given anything gets another chance now and then.
   if (implied.samples() >= 2 && !implied.due(1, 0, false)) return {seen, true};
@@ -207,6 +238,21 @@ std::pair<double, bool> planner::time_in_split(const offer& device) {
 bool planner::knows_split() const {
   const bucket::entry* whole = known_.find({route::split, lane::several});
   return whole != nullptr && whole->timings.samples() >= 2;
+}
+
+double& planner::split_forecast(std::span<const offer> devices) {
+  constexpr unsigned longest_use = 64;
+  bucket::forecast now{.best = never};
+  for (const offer& each : devices) {
+    now.best = std::min(now.best, each.seconds);
+    now.sum += each.seconds;
+  }
+  const auto near = [](double a, double b) { return std::abs(a - b) < 0.05 * a; };
+  if (known_.calls <= 2 * record::settled || known_.calls % longest_use == 0 ||
+      !near(now.best, known_.split.best) || !near(now.sum, known_.split.sum)) {
+    known_.split = now;
+  }
+  return known_.split.seconds;
 }
 
 choice planner::choose(std::span<const offer> offers) {
@@ -278,11 +324,13 @@ void planner::keep_accounts(std::span<const offer> offers, choice& made) {
   double others = never;
   for (const offer& each : offers) {
     double& side = each.place == lane::host ? cpu : others;
-    side = std::min(side, each.cost);
+    side = std::min(side, each.place == lane::host ? each.sure_cost() : each.cost);
   }
   const double gain = cpu == never ? 0 : known_.stands_for * std::max(cpu - others, 0.0);
-  if (known_.calls >= 2) known_.gpu_gain += gain;
-  made.earlier_gain = std::exchange(known_.earlier_gain, 0);
+  known_.gpu_gain += gain;
+  // This run may be a short one, so the last run's gain counts only as this one begins to bear it out.
+  made.earlier_gain = std::min(9 * gain, past_.earlier_gain);
+  past_.earlier_gain -= made.earlier_gain;
   if (made.taken->is_gpu() && made.taken->move != 0 && known_.latest.place == lane::host) {
     if (known_.move_debt != 0) {
       known_.eagerness =
@@ -311,6 +359,12 @@ choice planner::finish(choice made) {
                       (taken.is_gpu() && known_.stands_for > 1);
   known_.stands_for = 1;
   known_.latest = made.how;
+  made.fetched_later = &known_.fetched_later;
+  constexpr double remembered_calls = 256;
+  if (taken.is_gpu() && ++known_.gpu_calls > remembered_calls) {
+    known_.gpu_calls /= 2;
+    known_.fetched_later = known_.fetched_later / 2;
+  }
   return made;
 }
 
@@ -323,7 +377,9 @@ void learn(site& where, std::size_t size, const lane& how, double seconds) {
   size = std::max<std::size_t>(size, 1);
   history& past = history::of(where);
   const std::scoped_lock lock(past.mutex);
-  past.at(size_class(size))[how].timings.add(std::max(seconds, shortest) / static_cast<double>(size));
+  bucket& known = past.at(size_class(size));
+  known.size = static_cast<double>(size);
+  known[how].timings.add(std::max(seconds, shortest) / known.size);
 }
 
 void allow_shortcut(site& where, const demand& asked, const choice& made, std::span<const offer> offers,

@@ -2,6 +2,8 @@
 // should run. It knows no algorithm and no CUDA. All times are in seconds.
 #pragma once
 
+#include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <mutex>
 #include <span>
@@ -47,20 +49,23 @@ struct offer {
   bool measured = false;
 
   [[nodiscard]] bool is_gpu() const { return place != lane::host && place != lane::several; }
+  /// Until a route has been timed twice, its time may be mostly a cold start.
+  [[nodiscard]] double sure_cost() const { return measured ? cost : std::min(cost, hoped); }
 };
 
 struct choice {
   const offer* taken = nullptr;
   lane how{};
-  double seconds = 0;         ///< Expected.
-  double core_time = 0;       ///< Expected on one core,
-  bool core_known = false;    ///< from timings rather than a guess.
-  bool trial = false;         ///< The route is run to learn its time.
-  bool shaky = false;         ///< It has lately stalled, so each call should be watched.
-  bool wants_timing = false;  ///< Worth timing even where that costs something.
-  int timing_interval = 1;    ///< One call in this many is.
-  double eagerness = 1;       ///< As `bucket::eagerness`.
-  double earlier_gain = 0;    ///< As `bucket::earlier_gain`.
+  double seconds = 0;                            ///< Expected.
+  double core_time = 0;                          ///< Expected on one core,
+  bool core_known = false;                       ///< from timings rather than a guess.
+  bool trial = false;                            ///< The route is run to learn its time.
+  bool shaky = false;                            ///< It has lately stalled, so each call should be watched.
+  bool wants_timing = false;                     ///< Worth timing even where that costs something.
+  int timing_interval = 1;                       ///< One call in this many is.
+  double eagerness = 1;                          ///< As `bucket::eagerness`.
+  double earlier_gain = 0;                       ///< What this call draws of `history::earlier_gain`.
+  std::atomic<double>* fetched_later = nullptr;  ///< Its bucket's.
 };
 
 /// The planning of one call. It holds the site's lock, so it must end before the call runs.
@@ -76,6 +81,10 @@ class planner {
 
   /// Whether splits of such calls have been timed.
   [[nodiscard]] bool knows_split() const;
+
+  /// The forecast for a split of these priced devices. It is 0 if their times have changed, or it is old, and
+  /// is then the caller's to set.
+  double& split_forecast(std::span<const offer> devices);
 
   /// Picks among priced offers, of which there is at least one.
   choice choose(std::span<const offer> offers);
@@ -95,7 +104,9 @@ class planner {
   void weigh_evidence();
   double predict(bucket::entry& known, route how, const offer& device);
   estimate estimate_of(const offer& device, const lane& how);
+  estimate estimate_at_this_size(const offer& device, const lane& how);
   estimate estimate_alone();
+  [[nodiscard]] double carried_over(const lane& how, double guess) const;
   [[nodiscard]] double cost_of(const offer& device, const lane& how, double seconds) const;
   template <class F>
   void for_each_lane(const offer& device, const F& f) const;
@@ -109,6 +120,7 @@ class planner {
   std::scoped_lock<std::mutex> lock_;
   bucket& known_;
   evidence evidence_;
+  double fetched_ = 0;  ///< The part of a GPU's results that go on to the host.
   double core_ = 0;
   bool core_known_ = false;
   bool only_implied_ = false;  ///< The evidence is from the CPU's share of a split.

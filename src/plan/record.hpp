@@ -13,6 +13,7 @@ class record {
   /// be slow too. So a route is judged by the least of this many, and by its recent mean after that.
   static constexpr int settled = 3;
   static constexpr double usual_cold_start = 5e-3;
+  static constexpr double longest_cold_start = 0.2;
 
   /// How long a route has gone untried, which outlasts the process.
   struct neglect {
@@ -37,7 +38,6 @@ class record {
 
   /// Few timings are taken with hope, so that a route that is at all close gets three.
   [[nodiscard]] double expected(double size, double guess) const {
-    constexpr double longest_cold_start = 0.2;
     const double seen = typical_ * size;
     if (samples_ == 0) return guess;
     if (samples_ == 1) {

@@ -95,6 +95,31 @@ TEST(planner, is_not_misled_for_long_by_a_slow_timing_at_another_size) {
   }
 }
 
+TEST(planner, does_not_try_every_route_again_at_each_size_of_a_growing_call) {
+  for (const double gpu_pace : {0.025, 0.7, 1.4, 5.0}) {
+    site timings;
+    double total = 0;
+    double best = 0;
+    for (std::size_t size = 1 << 16; size <= 1 << 30; size *= 2) {
+      const auto n = static_cast<double>(size);
+      const demand asked{{"for_each_index", n, n}, size, cores, false, false, &priors};
+      std::array offers{offer{.place = 0, .model = &priors}, offer{}};
+      const choice made = [&] {
+        planner plan(timings, asked);
+        for (offer& each : offers) plan.price(each);
+        return plan.choose(offers);
+      }();
+      const double team = 0.3e-6 * n;
+      const double gpu = 10e-3 + gpu_pace * team;
+      const double seconds = made.taken->is_gpu() ? gpu : made.how.how == route::alone ? cores * team : team;
+      learn(timings, size, made.how, seconds);
+      total += seconds;
+      best += std::min(team, gpu);
+    }
+    EXPECT_LT(total, 1.02 * best) << gpu_pace;
+  }
+}
+
 TEST(planner, leaves_a_gpu_that_another_job_takes_and_comes_back) {
   for (const double busy : {1.3e-3, 5e-3, 0.1}) {
     simulation on{.alone = 10e-3, .together = 1e-3, .gpu = 0.2e-3};

@@ -60,12 +60,33 @@ instant_gpu& the_gpu() {
   return *only;
 }
 
+constexpr std::size_t size = 1'000'000;
+
+std::shared_ptr<buffer> new_vector() {
+  auto made = std::make_shared<buffer>();
+  made->resize(size * sizeof(int), nullptr, sizeof(int));
+  return made;
+}
+
+void call_on(buffer& vector, access mode, site& timings, const policy& where = fastest) {
+  std::array operands{operand{{&vector}, &element_type_of<int>, {.mode = mode, .extent = size}}};
+  job work{};
+  work.from = {"for_each", __FILE__, __LINE__};
+  work.where = where;
+  work.size = {size, 0};
+  work.timings = &timings;
+  work.operands = operands;
+  work.on_cpu = [](const void*, void* const*, team&) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    return std::size_t{0};
+  };
+  work.on_gpu = [](const void*, void* const*, piece&) {};
+  execute(work);
+}
+
 class loop {
  public:
-  static constexpr std::size_t size = 1'000'000;
-
   loop() {
-    data_->resize(size * sizeof(int), nullptr, sizeof(int));
     data_->reserve(host_place);
     data_->wrote(host_place, {0, size * sizeof(int)});
   }
@@ -73,26 +94,12 @@ class loop {
   /// Makes calls until `done`, and says whether that came about.
   template <class Done>
   bool until(const Done& done, int most_calls) {
-    for (int call = 0; call < most_calls && !done(); ++call) {
-      std::array operands{
-          operand{{data_.get()}, &element_type_of<int>, {.mode = access::update, .extent = size}}};
-      job work{};
-      work.from = {"for_each", __FILE__, __LINE__};
-      work.size = {size, 0};
-      work.timings = &timings_;
-      work.operands = operands;
-      work.on_cpu = [](const void*, void* const*, team&) {
-        std::this_thread::sleep_for(std::chrono::milliseconds(5));
-        return std::size_t{0};
-      };
-      work.on_gpu = [](const void*, void* const*, piece&) {};
-      execute(work);
-    }
+    for (int call = 0; call < most_calls && !done(); ++call) call_on(*data_, access::update, timings_);
     return done();
   }
 
  private:
-  std::shared_ptr<buffer> data_ = std::make_shared<buffer>();
+  std::shared_ptr<buffer> data_ = new_vector();
   site timings_;
 };
 
@@ -106,6 +113,28 @@ TEST(a_loop, starts_the_gpu_in_the_background_and_moves_its_vector_once) {
   ASSERT_TRUE(calls.until(on_gpu, 2000));
   EXPECT_TRUE(calls.until([] { return the_gpu().calls == 101; }, 100));
   EXPECT_EQ(the_gpu().uploads, 1);
+}
+
+TEST(a_new_vector, is_made_where_the_next_call_wants_it) {
+  started = starting = true;
+  for (const policy& reader : {policy(yoke::cpu), policy(fastest)}) {
+    site makes;
+    site reads;
+    int made_on_gpu = 0;
+    for (int round = 0; round < 10; ++round) {
+      const std::shared_ptr<buffer> vector = new_vector();
+      call_on(*vector, access::overwrite, makes);
+      made_on_gpu += vector->has_copy_in(0) ? 1 : 0;
+      call_on(*vector, access::read, reads, reader);
+      // A read at the end is no fault of the maker's, if the data was of use on the GPU until then.
+      call_on(*vector, access::read, reads, yoke::cpu);
+    }
+    if (reader.where == policy::kind::cpu) {
+      EXPECT_LE(made_on_gpu, 3);
+    } else {
+      EXPECT_EQ(made_on_gpu, 10);
+    }
+  }
 }
 
 TEST(a_first_call, that_proves_heavy_leaves_the_rest_to_the_gpu_and_runs_no_index_twice) {
