@@ -9,6 +9,7 @@
 #include "stopwatch.hpp"
 #include "system/host.hpp"
 #include "system/settings.hpp"
+#include "tune/findings.hpp"
 #include "tune/fit.hpp"
 #include "tune/timing.hpp"
 
@@ -61,6 +62,26 @@ std::vector<std::size_t> sizes_for(const subject& on, bool quick) {
   return sizes;
 }
 
+bool is_close(const detail::sample& at) {
+  const double cpu = cpu_seconds(at);
+  const auto near = [&](double gpu) { return gpu < 1.6 * cpu && cpu < 1.6 * gpu; };
+  return near(at.seconds[detail::route::gpu]) || near(at.seconds[detail::route::gpu_staged]);
+}
+
+/// Each of the times of `first` becomes the median of it and those in `takes`.
+void take_medians(const std::vector<detail::sample>& takes, detail::sample& first) {
+  const auto settle = [&](const auto& field) {
+    std::vector<double> times{field(first)};
+    for (detail::sample each : takes) times.push_back(field(each));
+    std::erase(times, 0.0);
+    std::ranges::sort(times);
+    if (!times.empty()) field(first) = times[times.size() / 2];
+  };
+  settle([](detail::sample& of) -> double& { return of.core; });
+  for (std::size_t k = 0; k < first.seconds.size(); ++k)
+    settle([k](detail::sample& of) -> double& { return of.seconds.at(k); });
+}
+
 /// Sizes ascend together, so that however soon the time ends, every kernel has its small ones.
 class sweep {
  public:
@@ -95,6 +116,7 @@ class sweep {
             next.timed->name);
         sample(next, sizes_[step], growth, wanted_.quick || (sizes_.size() - step) % 2 == 1);
       }
+      if (!wanted_.quick) settle_close_calls(sizes_[step], [&] { return watch.seconds() < 0.8 * seconds; });
       if (std::ranges::all_of(entrants_, &entrant::stopped) || watch.seconds() > seconds) break;
     }
     std::vector<detail::curve> curves;
@@ -132,6 +154,30 @@ class sweep {
   } catch (const error& refusal) {
     notes_.push_back("Sizes from " + std::to_string(size) + " on were not measured: " + refusal.what() + ".");
     next.stopped = true;
+  }
+
+  /// A machine's pace drifts by more than some devices differ. So where they are close, all the routes are
+  /// timed again at intervals, and the medians count.
+  template <class HasTime>
+  void settle_close_calls(std::size_t size, const HasTime& has_time) {
+    constexpr double long_sample = 30e-3;
+    std::vector<std::pair<entrant*, std::vector<detail::sample>>> close;
+    for (entrant& each : entrants_) {
+      if (!each.stopped && is_close(each.found.samples.back())) close.push_back({&each, {}});
+    }
+    for (std::size_t pass = 0; pass < 6 && has_time(); ++pass) {
+      for (auto& [each, takes] : close) {
+        if (each->stopped || (pass >= 2 && each->latest > long_sample)) continue;
+        detail::curve earlier = each->found;
+        earlier.samples.pop_back();
+        try {
+          runner_.sample(*each->timed, size, false, earlier);
+          takes.push_back(earlier.samples.back());
+        } catch (const error&) {  // NOLINT(bugprone-empty-catch): the first timing stands
+        }
+      }
+    }
+    for (const auto& [each, takes] : close) take_medians(takes, each->found.samples.back());
   }
 
   const options& wanted_;
