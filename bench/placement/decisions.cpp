@@ -2,7 +2,8 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <yoke/cpu/team.hpp>
+#include <yoke/elementwise.hpp>
+#include <yoke/vector.hpp>
 
 #include "stopwatch.hpp"
 #include "suites.hpp"
@@ -18,8 +19,10 @@ struct pause {
 std::size_t run_pause(const void* arguments, void* const* /*pointers*/, team& /*workers*/) {
   auto& self = *static_cast<pause*>(const_cast<void*>(arguments));
   if (self.wanted == 0) return 0;
-  for (const stopwatch watch; (self.taken = watch.seconds()) < self.wanted;) {
+  double taken = 0;
+  for (const stopwatch watch; (taken = watch.seconds()) < self.wanted;) {
   }
+  self.taken += taken;
   return 0;
 }
 
@@ -48,11 +51,43 @@ double planning_time(double kernel_seconds) {
   work.where = yoke::cpu;
   for (int call = 0; call < 10; ++call) execute(work);
   work.where = yoke::fastest;
-  std::vector<double> times(301);
+  // Means, since some of the work is done only now and then.
+  constexpr int calls = 64;
+  std::vector<double> times(15);
+  for (double& each : times) {
+    kernel.taken = 0;
+    const stopwatch watch;
+    for (int call = 0; call < calls; ++call) execute(work);
+    each = (watch.seconds() - kernel.taken) / calls;
+  }
+  return median(times);
+}
+
+struct nothing_to_do {
+  template <class... A>
+  static constexpr bool accepts = true;
+  template <class... A>
+  static void run(const A&... /*arguments*/) {}
+};
+
+/// All that a short call does besides its kernel: it describes and checks an input and an output, and
+/// decides. The calls that go through the planner are in the mean.
+template <class Array>
+double small_call_time() {
+  constexpr std::size_t n = 100;
+  constexpr int calls = 64 * 300;
+  Array in(n);
+  Array out(n);
+  yoke::fill(yoke::seq, in, 1.0F);
+  yoke::fill(yoke::seq, out, 1.0F);
+  const call<false> made{{"transform", __FILE__, __LINE__}, yoke::fastest};
+  std::vector<double> times(15);
   for (double& each : times) {
     const stopwatch watch;
-    execute(work);
-    each = watch.seconds() - kernel.taken;
+    for (int k = 0; k < calls; ++k)
+      made.run<detail::kernels<nothing_to_do, nothing_to_do>>({n}, reads(as_view(in)),
+                                                              writes(as_view(out), n));
+    each = watch.seconds() / calls;
   }
   return median(times);
 }
@@ -72,6 +107,9 @@ void run_decisions(data& on, const machines& known) {
     fmt::print("{:>7.1f}  a whole call on one element of {}\n", median(times) * 1e9,
                at == home::host ? "a std::vector" : "a yoke::vector");
   }
+  fmt::print("{:>7.1f}  a short call with an empty kernel, on std::vectors\n",
+             small_call_time<std::vector<float>>() * 1e9);
+  fmt::print("{:>7.1f}  the same on yoke::vectors\n", small_call_time<yoke::vector<float>>() * 1e9);
   fmt::print("{:>7.1f}  a planned call, less its kernel\n", planning_time(0) * 1e9);
   fmt::print("{:>7.1f}  the same, long enough for a split to be priced\n", planning_time(150e-6) * 1e9);
 }
