@@ -22,6 +22,12 @@ CUresult exists(CUdevice device) {
   return device >= 0 && device < device_count() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
 }
 
+/// The card that CUDA_VISIBLE_DEVICES leaves, if it names just one.
+int only_card() {
+  const char* list = std::getenv("CUDA_VISIBLE_DEVICES");
+  return list != nullptr && std::strlen(list) == 1 ? *list - '0' : -1;
+}
+
 char letter() {
   const char* name = std::getenv("CUDA_DOUBLE_NAME");
   return name != nullptr ? name[0] : 'a';
@@ -81,9 +87,11 @@ int setting(const char* variable, int otherwise) {
 }
 
 int device_count() {
-  static const int count = setting("CUDA_DOUBLE_DEVICES", 1) == 2 ? 2 : 1;
+  static const int count = setting("CUDA_DOUBLE_DEVICES", 1) == 2 && only_card() < 0 ? 2 : 1;
   return count;
 }
+
+int card_of(int device) { return only_card() == 1 ? 1 : device; }
 
 CUresult ready() { return current == nullptr ? CUDA_ERROR_INVALID_CONTEXT : sticky_error.load(); }
 
@@ -108,7 +116,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice dev
 
 CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
   TRY(exists(device));
-  std::snprintf(name, size, "Double %c%d", letter(), device);
+  std::snprintf(name, size, "Double %c%d", letter(), card_of(device));
   return CUDA_SUCCESS;
 }
 
@@ -116,7 +124,7 @@ CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
   TRY(exists(device));
   std::memset(uuid->bytes, 0x11, sizeof uuid->bytes);
   uuid->bytes[0] = letter();
-  uuid->bytes[1] = static_cast<char>(device);
+  uuid->bytes[1] = static_cast<char>(card_of(device));
   return CUDA_SUCCESS;
 }
 

@@ -38,6 +38,7 @@ inline std::atomic<CUresult> sticky_error{CUDA_SUCCESS};
 
 int setting(const char* variable, int otherwise);
 int device_count();
+int card_of(int device);
 
 /// Whether this thread may work: it has a context, and no kernel has faulted.
 CUresult ready();

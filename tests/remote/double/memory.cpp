@@ -109,7 +109,7 @@ char* map_nothing(CUdeviceptr address, std::size_t size, int flags) {
 std::size_t free_memory(int device) {
   const std::scoped_lock lock(guard);
   std::size_t free = 0;
-  for (int i = 0; i < granules; ++i) free += holdings.is_free(device * granules + i) ? granule : 0;
+  for (int i = 0; i < granules; ++i) free += holdings.is_free(card_of(device) * granules + i) ? granule : 0;
   return free;
 }
 
@@ -185,8 +185,8 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, std::size_t size, con
   const std::scoped_lock lock(guard);
   const auto memory = std::make_shared<backing>();
   memory->properties = *where;
-  for (int slot = device * granules; memory->slots.size() < size / granule; ++slot) {
-    if (slot == (device + 1) * granules) return CUDA_ERROR_OUT_OF_MEMORY;
+  for (int slot = card_of(device) * granules; memory->slots.size() < size / granule; ++slot) {
+    if (slot == (card_of(device) + 1) * granules) return CUDA_ERROR_OUT_OF_MEMORY;
     if (holdings.take(slot)) memory->slots.push_back(slot);
   }
   if (ftruncate(memory->file, static_cast<off_t>(size)) != 0) return CUDA_ERROR_OUT_OF_MEMORY;
