@@ -4,68 +4,17 @@
 
 import argparse
 import os
-import re
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TextIO
+
+from rig import DELAYS, TIME_LIMIT, Result, Rig, Route, await_line, formatted, path, run_rows, running, show, verdict
 
 ROWS = ("launch", "read", "allocate", "copy", "capped", "cloverleaf", "clients", "idle")
-DELAYS = {"loopback": 0, "1 ms": 1000}
 GIGABIT = 125e6
-TIME_LIMIT = 60
-
-
-@dataclass
-class Route:
-    """One way for a program to reach the GPU."""
-
-    prefix: list[str] = field(default_factory=list)
-    environment: dict[str, str] = field(default_factory=dict)
-
-
-@dataclass
-class Result:
-    output: str
-    errors: str
-
-    def figure(self, name: str) -> float:
-        """The last number printed after `name`."""
-        return float(re.findall(rf"{name} (\S+)", self.output)[-1])
-
-    def statistic(self, function: str, column: int) -> int:
-        """The sum of a column of `yoke run --stats`, over the rows that match `function`."""
-        rows = [line.split() for line in self.errors.splitlines()]
-        return sum(
-            int(row[column].replace(",", "")) for row in rows if row and re.fullmatch(function, row[0])
-        )
-
-    @property
-    def round_trips(self) -> int:
-        return self.statistic("total", 2)
-
-
-@contextmanager
-def running(command: list[str], errors: TextIO | None = None) -> Iterator[subprocess.Popen[str]]:
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=errors, text=True) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def await_line(process: subprocess.Popen[str], pattern: str) -> str:
-    """Reads its output up to the first match of `pattern`, and returns the match."""
-    for line in process.stdout or ():
-        if found := re.search(pattern, line):
-            return found[0]
-    raise RuntimeError(f"{process.args!r} ended early")
 
 
 def family(root: int) -> list[int]:
@@ -84,71 +33,7 @@ def resident_bytes(processes: list[int]) -> int:
     return pages * os.sysconf("SC_PAGE_SIZE")
 
 
-def show(*cells: str) -> None:
-    widths = (-31, -9, 11, 11, 17, 11, 7, 2)
-    padded = (
-        cell.rjust(width) if width > 0 else cell.ljust(-width)
-        for cell, width in zip(cells, widths, strict=True)
-    )
-    print("  ".join(padded).rstrip(), flush=True)
-
-
-def formatted(value: float, unit: str) -> str:
-    scale, places = {"µs": (1e6, 1), "ms": (1e3, 0), "GB/s": (1e-9, 3), "/s": (1, 0)}[unit]
-    return f"{value * scale:,.{places}f} {unit}"
-
-
-def verdict(met: bool, target: str) -> str:
-    return f"{'met' if met else 'MISSED'}: {target}"
-
-
-class Benchmark:
-    def __init__(self, options: argparse.Namespace, cleanup: ExitStack) -> None:
-        self.options, self.cleanup = options, cleanup
-        self.folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-        self.folder.chmod(0o711)
-        self.yoke = str(options.build / "cli/yoke")
-        self.relay = str(options.build / "tests/wire/yoke-relay")
-        self.relay_tool = str(options.build / "tests/remote/relay_tool")
-        self.work = str(options.build / "bench/remote/yoke-bench-remote-work")
-        self.key = ["--key-file", str(self.folder / "keys/key")]
-        serve = [self.yoke, "serve", "--listen", "127.0.0.1:0", "--code-cache", str(self.folder / "cache")]
-        log = self.folder / "server.log"
-        self.server = cleanup.enter_context(
-            running([*serve, *self.key], cleanup.enter_context(log.open("w")))
-        )
-        try:
-            self.address = await_line(self.server, r"(?<=--server )\S+")
-        except RuntimeError:
-            raise RuntimeError(log.read_text()) from None
-
-    def through_relay(self, address: str, microseconds: int, megabits: int = 0) -> str:
-        if microseconds == megabits == 0:
-            return address
-        command = [self.relay, address.split(":")[1], str(microseconds), str(megabits)]
-        return await_line(self.cleanup.enter_context(running(command)), r"127\S+")
-
-    def through_yoke(self, microseconds: int = 0, megabits: int = 0, stats: bool = True) -> Route:
-        address = self.through_relay(self.address, microseconds, megabits)
-        return Route(
-            [self.yoke, "run", "--server", address, *self.key, *(["--stats"] if stats else []), "--"]
-        )
-
-    def run(self, route: Route, command: list[str]) -> Result:
-        done = subprocess.run(
-            [*route.prefix, *command],
-            env=os.environ | route.environment,
-            cwd=self.folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=TIME_LIMIT,
-            check=False,
-        )
-        if done.returncode != 0:
-            raise RuntimeError(f"{' '.join(command)} gave status {done.returncode}\n{done.stderr}")
-        return Result(done.stdout, done.stderr)
-
+class Benchmark(Rig):
     def run_lupine(self, microseconds: int, command: list[str]) -> Result | None:
         if not self.options.lupine:
             return None
@@ -307,12 +192,7 @@ class Benchmark:
 
 
 def main() -> int:
-    def path(text: str) -> Path:
-        return Path(text).resolve()
-
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=path, help="a build folder with the tests and -DYOKE_BENCHMARKS=ON")
-    parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS, metavar="ROW", help=", ".join(ROWS))
     parser.add_argument(
         "--cloverleaf", nargs=2, type=path, metavar=("PROGRAM", "DECK"), help="built with -cudart shared"
     )
@@ -322,22 +202,7 @@ def main() -> int:
         metavar=("FOLDER", "PORT"),
         help="its libcuda.so.1, and its server on this machine",
     )
-    options = parser.parse_args()
-
-    status = 0
-    with ExitStack() as cleanup:
-        try:
-            benchmark = Benchmark(options, cleanup)
-        except (OSError, RuntimeError) as problem:
-            parser.exit(1, f"cannot start the server: {problem}\n")
-        show("", "Link", "Native", "Yoke", "Round trips", "Lupine", "Lead", "Target")
-        for row in options.rows:
-            try:
-                getattr(benchmark, row)()
-            except (OSError, RuntimeError, subprocess.TimeoutExpired) as problem:
-                print(f"{row}: {problem}", file=sys.stderr)
-                status = 1
-    return status
+    return run_rows(Benchmark, parser, ROWS, "Lupine")
 
 
 if __name__ == "__main__":

@@ -96,8 +96,12 @@ remote_run::remote_run(const remote_options& options) {
   resources_ = std::make_unique<resources>(servers);
 
   const std::string folder = resources_->name_for_loader(client_libraries());
-  std::string preloads = folder + "/libcuda.so.1:" + folder + "/libcudart.so.13";
-  if (const std::string nvml = folder + "/libnvidia-ml.so.1"; fs::exists(nvml)) preloads += ':' + nvml;
+  std::string preloads;
+  for (const fs::directory_entry& each : fs::directory_iterator(client_libraries())) {
+    // The stand-ins are the ones with a version.
+    if (each.path().stem().extension() == ".so")
+      preloads += (preloads.empty() ? "" : ":") + (folder / each.path().filename()).string();
+  }
   std::string list;
   for (const auto& each : servers.all) list += (list.empty() ? "" : ",") + each->name();
   environment_ = {{"LD_PRELOAD", in_front_of("LD_PRELOAD", preloads)},

@@ -20,23 +20,57 @@ if(YOKE_NVML_INCLUDE)
 else()
   message(STATUS "Yoke: `yoke run` will offer no NVML, as there is no nvml.h (YOKE_NVML_INCLUDE names its folder)")
 endif()
+
+# The maths libraries whose headers are here.
+set(maths)
+file(GLOB tables CONFIGURE_DEPENDS libraries/cu*.txt)
+foreach(table ${tables})
+  cmake_path(GET table STEM name)
+  string(TOUPPER YOKE_${name}_INCLUDE folder)
+  file(STRINGS ${table} line REGEX "^@exports")
+  string(REGEX MATCH "[A-Za-z_]+\\.h" header ${line})
+  find_path(${folder} ${header} HINTS ${cuda_headers} NO_CMAKE_FIND_ROOT_PATH DOC "The folder of ${header}")
+  if(${folder})
+    list(APPEND maths ${name})
+    list(APPEND folders ${${folder}})
+  else()
+    message(STATUS "Yoke: `yoke run` will offer no ${name}, as there is no ${header} (${folder} names its folder)")
+  endif()
+endforeach()
+set(YOKE_MATHS ${maths} PARENT_SCOPE)
+list(REMOVE_DUPLICATES folders)
+list(REMOVE_ITEM folders ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
 target_include_directories(yoke_api_headers SYSTEM INTERFACE ${folders})
 
 file(GLOB generator CONFIGURE_DEPENDS generator/*.py)
-set(outputs calls.hpp signatures.cpp client_stubs.cpp thunks.cpp entry_points.inc remote-functions.md
-  driver_exports.cpp runtime_exports.cpp nvml_exports.cpp)
-list(TRANSFORM outputs PREPEND ${generated}/)
 list(TRANSFORM folders PREPEND -isystem)
-add_custom_command(OUTPUT generated.stamp BYPRODUCTS ${outputs}
-  COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -E -P -w ${nvml} -I${PROJECT_SOURCE_DIR}/remote ${folders}
-    -x c++ ${CMAKE_CURRENT_SOURCE_DIR}/declarations.hpp -o declarations.ii
-  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generator/generate.py
-    --table ${CMAKE_CURRENT_SOURCE_DIR}/calls.txt --preprocessed declarations.ii --include ${cuda_include}
-    --output ${generated}
-  COMMAND ${CMAKE_COMMAND} -E touch generated.stamp
-  DEPENDS calls.txt declarations.hpp operations.hpp ${generator}
-  COMMENT "Generating the remote calls" VERBATIM)
-add_custom_target(yoke_generated_calls DEPENDS generated.stamp)
+set(stamps)
+
+# generate(NAME TABLE HEADER INCLUDE_FOLDER SCRIPT [ARGUMENT...] OUTPUTS FILE...)
+macro(generate name table header include script)
+  cmake_parse_arguments(given "" "" OUTPUTS ${ARGN})
+  list(TRANSFORM given_OUTPUTS PREPEND ${generated}/)
+  add_custom_command(OUTPUT ${name}.stamp BYPRODUCTS ${given_OUTPUTS}
+    COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -E -P -w ${nvml} -I${PROJECT_SOURCE_DIR}/remote ${folders}
+      -x c++ ${CMAKE_CURRENT_SOURCE_DIR}/${header} -o ${name}.ii
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generator/${script}
+      --table ${CMAKE_CURRENT_SOURCE_DIR}/${table} --preprocessed ${name}.ii --include ${include}
+      --output ${generated} ${given_UNPARSED_ARGUMENTS}
+    COMMAND ${CMAKE_COMMAND} -E touch ${name}.stamp
+    DEPENDS ${table} ${header} operations.hpp ${generator}
+    COMMENT "Generating the remote calls of ${name}" VERBATIM)
+  list(APPEND stamps ${name}.stamp)
+endmacro()
+
+generate(cuda calls.txt declarations.hpp ${cuda_include} generate.py --libraries ${maths}
+  OUTPUTS calls.hpp signatures.cpp client_stubs.cpp thunks.cpp entry_points.inc remote-functions.md
+    driver_exports.cpp runtime_exports.cpp nvml_exports.cpp)
+foreach(name ${maths})
+  string(TOUPPER YOKE_${name}_INCLUDE folder)
+  generate(${name} libraries/${name}.txt libraries/${name}.hpp ${${folder}} generate_library.py
+    OUTPUTS ${name}_calls.hpp ${name}_signatures.cpp ${name}_thunks.cpp ${name}_exports.cpp)
+endforeach()
+add_custom_target(yoke_generated_calls DEPENDS ${stamps})
 if(NOT TARGET yoke_generated)
   add_custom_target(yoke_generated)
 endif()
@@ -67,8 +101,19 @@ function(yoke_add_generated target name)
     GENERATED ON SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-Og;-Wno-unused-parameter")
 endfunction()
 
+# The hand-written parts of the maths libraries of this build: libraries/NAME.cpp and libraries/NAME_*.cpp.
+function(yoke_add_maths target)
+  foreach(name ${YOKE_MATHS})
+    file(GLOB parts CONFIGURE_DEPENDS libraries/${name}.cpp libraries/${name}_*.cpp)
+    target_sources(${target} PRIVATE ${parts})
+  endforeach()
+endfunction()
+
 set(YOKE_GENERATED ${generated})
 add_library(yoke_api STATIC image.cpp twin.cpp)
 yoke_add_generated(yoke_api signatures.cpp)
+foreach(name ${maths})
+  yoke_add_generated(yoke_api ${name}_signatures.cpp)
+endforeach()
 yoke_remote_part(yoke_api)
 target_link_libraries(yoke_api PUBLIC yoke_wire yoke_api_headers)

@@ -7,6 +7,7 @@
 #include <cuda_profiler_api.h>
 #include <cuda_runtime_api.h>
 #ifdef YOKE_HAS_NVML
+#define NVML_NO_UNVERSIONED_FUNC_DEFS  // Declares the earlier versions, which programs look up by name.
 #include <nvml.h>
 #endif
 

@@ -159,6 +159,18 @@ struct code_hash {
   unsigned char bytes[32];
 };
 
+/// The environment variables that change the maths libraries' results.
+inline constexpr const char* library_variables[] = {
+    "NVIDIA_TF32_OVERRIDE",
+    "CUBLAS_WORKSPACE_CONFIG",
+    "CUBLAS_EMULATION_STRATEGY",
+    "CUBLAS_EMULATE_SINGLE_PRECISION",
+    "CUBLAS_EMULATE_DOUBLE_PRECISION",
+    "CUBLAS_EMULATION_SPECIAL_VALUES_SUPPORT_MASK",
+    "CUBLAS_FIXEDPOINT_EMULATION_MANTISSA_BIT_COUNT",
+    "CUDNN_CONV_WSCAP_DBG",
+};
+
 enum class node_action : std::uint32_t { add, set, set_in_executable };
 
 namespace operation {
@@ -171,6 +183,10 @@ void settle();
 void error_text(int from_runtime, int status, char* text, std::uint32_t size);
 void open_context(CUdevice device, int primary, unsigned flags, CUcontext* context);
 void close_context(CUcontext context);
+/// Loads a maths library, or says why it cannot. `variables` has a line NAME=VALUE for each of
+/// `library_variables` that the program has.
+void open_library(std::uint32_t place, std::uint64_t hash, const char* variables, char* why_not,
+                  std::uint32_t size);
 
 // Memory. `address` is a wish, and comes back as what the worker could reserve.
 void reserve(int for_host, std::uint64_t* address, std::uint64_t size);

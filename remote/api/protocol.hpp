@@ -2,11 +2,13 @@
 //
 // A request's arguments follow it in order, each padded to 8 bytes. A pointer is its number of elements, or
 // `null_pointer`, then the elements if the function reads them. A reply has the elements that it wrote.
+// A maths library's scalar is such a pointer to bytes, or `in_gpu_memory` and its address.
 #pragma once
 
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <stdexcept>
 
@@ -23,6 +25,9 @@ struct protocol_error : std::runtime_error {
 };
 
 inline constexpr std::uint64_t null_pointer = ~std::uint64_t{0};
+inline constexpr std::uint64_t in_gpu_memory = null_pointer - 1;
+/// Of host memory that a maths library fills or works in, for one call.
+inline constexpr std::size_t most_host_work_bytes = std::size_t{16} << 30;
 /// For a call's arguments, and for its results. Data and device code are not part of them.
 inline constexpr std::size_t most_message_bytes = std::size_t{16} << 20;
 inline constexpr std::size_t most_code_bytes = std::size_t{2} << 30;
@@ -36,6 +41,16 @@ inline constexpr std::size_t most_kept_uploads = 64;
 inline constexpr std::size_t most_pending_downloads = 4096;
 
 constexpr std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
+
+/// What a maths function returns a pointer to.
+struct short_text {
+  short_text& operator=(const char* text) {
+    std::strncpy(letters, text == nullptr ? "" : text, sizeof letters - 1);
+    return *this;
+  }
+
+  char letters[256];
+};
 
 struct call_header {
   std::uint32_t size;  ///< Of the arguments.

@@ -1,14 +1,15 @@
 // What the table says of each function, in the form that both ends interpret.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 
 namespace yoke::remote {
 
-enum class library : std::uint8_t { driver, runtime, nvml, worker };
+enum class library : std::uint8_t { driver, runtime, nvml, worker, maths };
 
-enum class handle_kind : std::uint8_t {
+enum class handle_kind : std::uint16_t {
   none,
   context,
   stream,
@@ -26,6 +27,9 @@ enum class handle_kind : std::uint8_t {
   monitored_gpu,
 };
 
+/// From here on, a kind is a type of the maths libraries' objects.
+inline constexpr std::uint16_t first_object_kind = 32;
+
 enum class role : std::uint8_t {
   value,
   handle,
@@ -39,6 +43,25 @@ enum class role : std::uint8_t {
   text,
   sent,     ///< `sent_bytes`
   fetched,  ///< `fetched_bytes`
+  // These and the notes are as libraries/README.txt says.
+  scalar,
+  scalar_result,  ///< Read too, and comes back even if the call fails.
+  generated,
+  scratch,
+};
+
+enum class note : std::uint8_t {
+  none,
+  operand,
+  changed,
+  mode,
+  slot,
+  any,
+  widened,
+  resident,
+  data_type,
+  compute_type,
+  tensor_type,
 };
 
 struct parameter {
@@ -46,6 +69,10 @@ struct parameter {
   handle_kind kind;    ///< Of the value, or of the elements pointed to.
   std::uint32_t size;  ///< Likewise.
   std::int8_t count;   ///< The parameter that has, or points to, the number of elements; -1 for one element.
+  std::int8_t typed_by;
+  note means;
+
+  [[nodiscard]] bool is_object() const { return static_cast<std::uint16_t>(kind) >= first_object_kind; }
 };
 
 enum class treatment : std::uint8_t {
@@ -65,18 +92,52 @@ struct signature {
   bool forgets;    ///< Changes what cached calls answer.
   bool allocates;  ///< Makes an array, which counts towards the client's memory.
   bool always;     ///< Runs even after a call has failed for good.
+  bool starts;     ///< Needs a context.
   std::span<const parameter> parameters;
 };
 
-inline constexpr std::size_t most_parameters = 32;
+inline constexpr std::size_t most_parameters = 40;
 
 /// By function number.
 extern const std::span<const signature> signatures;
 /// Differs if the signatures do.
 extern const std::uint64_t table_hash;
 
+/// A maths library has a table of its own, since either end may be built without it.
+struct maths_library {
+  const char* title;
+  const char* file;
+  std::span<const signature> calls;
+  std::uint64_t hash;
+  struct {
+    int cannot_start, no_memory, invalid_value, invalid_handle, not_supported, failed;
+  } statuses;
+};
+
+inline constexpr std::size_t most_maths_libraries = 7;
+inline constexpr std::size_t functions_in_each_table = 2048;
+/// Null for those that this build lacks.
+extern const std::array<const maths_library*, most_maths_libraries> maths_libraries;
+
+constexpr bool is_maths(std::size_t function) { return function >= functions_in_each_table; }
+/// The place of a maths function's library.
+constexpr std::size_t library_of(std::size_t function) { return function / functions_in_each_table - 1; }
+
+/// Null if this build has no such function.
+inline const signature* find_signature(std::size_t function) {
+  std::span<const signature> table = signatures;
+  if (is_maths(function)) {
+    if (library_of(function) >= most_maths_libraries || maths_libraries[library_of(function)] == nullptr)
+      return nullptr;
+    table = maths_libraries[library_of(function)]->calls;
+  }
+  const std::size_t place = function % functions_in_each_table;
+  return place < table.size() ? &table[place] : nullptr;
+}
+
 /// Whether a reply has this argument's elements. After a failure it has no handles, which have no ids then.
 inline bool comes_back(const parameter& given, bool succeeded) {
+  if (given.is == role::scalar_result) return true;
   return given.is == role::inout ? succeeded || given.kind == handle_kind::none
                                  : given.is == role::out && succeeded;
 }

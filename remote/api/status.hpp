@@ -1,4 +1,4 @@
-// Failures, as the numbers that CUDA's and NVML's functions return.
+// Failures, as the numbers that NVIDIA's functions return.
 #pragma once
 
 #include <exception>
@@ -18,6 +18,14 @@ inline void check(int status) {
 inline void require(bool condition, int status = 1 /* invalid value */) {
   if (!condition) throw status_error(status);
 }
+
+/// Marks a status as a maths library's own, and not CUDA's.
+inline constexpr int from_library = 1 << 20;
+
+constexpr int library_status(int status) { return status == 0 ? 0 : status | from_library; }
+
+/// What later calls, of any library, fail with after a one-way call has failed.
+constexpr int lasting_status(int status) { return (status & from_library) != 0 ? 999 /* unknown */ : status; }
 
 /// Runs `attempt`, and returns its status.
 template <class F>

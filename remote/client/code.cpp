@@ -219,10 +219,10 @@ std::shared_ptr<const function> find_function(const void* handle, context* user)
   return made;
 }
 
-void describe_again(const function& changed) {
+void note_attribute(const function& changed, CUfunction_attribute name, int value) {
   auto now = std::make_shared<function>(changed);
-  const aimed at(*changed.owner);
-  server::describe_function(changed.handle, &now->facts, nullptr, 0);
+  now->facts.attributes[name] = value;
+  now->settings = std::hash<std::string>()(key_of(now->facts));
   locked<registry>()->functions[changed.handle] = now;
 }
 

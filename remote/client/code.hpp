@@ -31,6 +31,7 @@ struct function {
   CUmodule module = nullptr;
   const char* name = "";
   const kernel* source = nullptr;
+  std::uint64_t settings = 0;  ///< Differs if what the program has set does.
 };
 
 /// Made by `add_library`, and never freed, since the program may keep its kernels' handles.
@@ -67,8 +68,7 @@ const kernel* find_kernel(const void* handle);
 std::shared_ptr<const function> find_function(const void* handle, context* user = nullptr);
 std::shared_ptr<const function> function_in(CUmodule module, const char* name,
                                             const kernel* source = nullptr);
-/// After one of its attributes has changed.
-void describe_again(const function& changed);
+void note_attribute(const function& changed, CUfunction_attribute name, int value);
 
 /// In the current context. `logs` may be null.
 CUmodule load_module(const void* image, jit_options& options, jit_logs* logs);

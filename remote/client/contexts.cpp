@@ -113,6 +113,8 @@ context* current_context_if_any() {
   return top();
 }
 
+context* context_in_use() { return top(); }
+
 context& current_context() {
   context* const current = current_context_if_any();
   require(current != nullptr, CUDA_ERROR_INVALID_CONTEXT);

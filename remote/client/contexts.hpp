@@ -39,6 +39,8 @@ context& primary_context(device& of);
 /// In a runtime call, the primary context becomes current if none is.
 context* current_context_if_any();
 context& current_context();
+/// Starts none.
+context* context_in_use();
 
 /// The current context if `handle` is null.
 context& context_or_current(CUcontext handle);

@@ -220,7 +220,7 @@ void copy(const copy_order& order, queueing when) {
   const box_size& size = order.size;
   if (size.bytes() == 0) return;
   gpu_server& host = in->host();
-  const aimed at(in->owner);
+  const aimed at(*in);
   if (is_capturing(*in)) {
     require(!when.blocking, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     return server::copy(for_graph(order, in->owner), in->handle());

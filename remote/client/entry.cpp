@@ -32,9 +32,37 @@ constexpr int nvml_not_supported = 3;
 constexpr int nvml_gpu_is_lost = 15;
 constexpr int nvml_memory = 20;
 
-int as_last_error(library from, int status) {
+int nvml_status(int status) {
+  if (status == CUDA_ERROR_NOT_SUPPORTED) return nvml_not_supported;
+  return status == CUDA_ERROR_OUT_OF_MEMORY ? nvml_memory : nvml_gpu_is_lost;
+}
+
+int maths_status(const maths_library& of, int status) {
+  if ((status & from_library) != 0) return status & ~from_library;
+  switch (status) {
+    case CUDA_ERROR_INVALID_VALUE:
+      return of.statuses.invalid_value;
+    case CUDA_ERROR_INVALID_HANDLE:
+      return of.statuses.invalid_handle;
+    case CUDA_ERROR_OUT_OF_MEMORY:
+      return of.statuses.no_memory;
+    case CUDA_ERROR_NOT_SUPPORTED:
+      return of.statuses.not_supported;
+    case CUDA_ERROR_NOT_INITIALIZED:
+    case CUDA_ERROR_NO_DEVICE:
+    case CUDA_ERROR_SHARED_OBJECT_INIT_FAILED:
+      return of.statuses.cannot_start;
+    default:
+      return of.statuses.failed;
+  }
+}
+
+/// What `function` returns for one of CUDA's statuses.
+int reported_by(std::uint16_t function, int status) {
+  if (is_maths(function)) return maths_status(*maths_libraries[library_of(function)], status);
+  const library from = signatures[function].from;
   if (from == library::runtime && status != cudaErrorNotReady) last_error = status;
-  return status;
+  return from == library::nvml ? nvml_status(status) : status;
 }
 
 /// In the server's words, or if it cannot be asked, the error's name.
@@ -58,7 +86,9 @@ const char* or_unrecognized(const char* text) { return text == nullptr ? "unreco
 
 const entered_call& entered() { return current_call; }
 
-bool entered_runtime() { return signatures[current_call.function].from == library::runtime; }
+bool entered_runtime() {
+  return is_maths(current_call.function) || signatures[current_call.function].from == library::runtime;
+}
 
 unsigned cuda_threads() { return threads.load(std::memory_order_relaxed); }
 
@@ -68,34 +98,35 @@ void say_once(std::string_view line) {
 }
 
 void refuse(const char* reason) {
-  say_once(std::string(signatures[current_call.function].name) + ": " + reason);
+  say_once(std::string(find_signature(current_call.function)->name) + ": " + reason);
   throw status_error(CUDA_ERROR_NOT_SUPPORTED);
 }
 
 void begin_call(std::uint16_t function, bool per_thread_stream) {
   current_call = {function, per_thread_stream};
-  if (signatures[function].from != library::nvml) per_thread<counted_thread>();
+  if (find_signature(function)->from != library::nvml) per_thread<counted_thread>();
   count(statistic::calls, 1);
 }
 
 int failed_call() {
-  const library from = signatures[current_call.function].from;
-  const bool nvml = from == library::nvml;
+  const std::uint16_t function = current_call.function;
   try {
     throw;
   } catch (const status_error& failure) {
-    return as_last_error(from, failure.status);
+    // NVML's calls throw its own statuses.
+    return find_signature(function)->from == library::nvml ? failure.status
+                                                           : reported_by(function, failure.status);
   } catch (const std::bad_alloc&) {
-    return as_last_error(from, nvml ? nvml_memory : int{CUDA_ERROR_OUT_OF_MEMORY});
+    return reported_by(function, CUDA_ERROR_OUT_OF_MEMORY);
   } catch (const std::exception& failure) {
     say_once(failure.what());
-    return as_last_error(from, nvml ? nvml_gpu_is_lost : int{CUDA_ERROR_DEVICE_UNAVAILABLE});
+    return reported_by(function, CUDA_ERROR_DEVICE_UNAVAILABLE);
   }
 }
 
-int unsupported(library from, const char* name) {
+int unsupported(std::uint16_t sibling, const char* name) {
   say_once(std::string(name) + " is not supported on a remote GPU");
-  return as_last_error(from, from == library::nvml ? nvml_not_supported : int{CUDA_ERROR_NOT_SUPPORTED});
+  return reported_by(sibling, CUDA_ERROR_NOT_SUPPORTED);
 }
 
 cudaError_t api::cudaPeekAtLastError() {

@@ -17,7 +17,7 @@ struct entered_call {
 };
 const entered_call& entered();
 
-/// A runtime function starts a context if the thread has none.
+/// A function of the runtime or of a maths library starts a context if the thread has none.
 bool entered_runtime();
 
 /// Live threads that have called CUDA.
@@ -37,7 +37,8 @@ const char* status_name(library from, int status);
 void begin_call(std::uint16_t function, bool per_thread);
 /// The status for the exception that is being handled.
 int failed_call();
-int unsupported(library from, const char* name);
+/// `sibling` is any function of its library.
+int unsupported(std::uint16_t sibling, const char* name);
 
 #pragma GCC visibility pop
 

@@ -1,7 +1,9 @@
 // Looking up the driver's functions by name. The answers are this client's own exports.
 #include <dlfcn.h>
+#include <execinfo.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <string>
 
 #include "client/convert.hpp"
@@ -21,6 +23,12 @@ constexpr entry_point entry_points[] = {
 #include "entry_points.inc"
 };
 
+/// The program or library that has this address.
+std::filesystem::path file_at(const void* address) {
+  Dl_info found{};
+  return dladdr(address, &found) != 0 ? found.dli_fname : "";
+}
+
 CUdriverProcAddressQueryResult look_up(const char* name, void** function, int version, bool per_thread) {
   require(name != nullptr);
   result(function) = nullptr;
@@ -32,12 +40,7 @@ CUdriverProcAddressQueryResult look_up(const char* name, void** function, int ve
   if (found == versions.end()) return CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT;
 
   // By its path, since NVIDIA's may be loaded under the same name.
-  static void* const driver = [] {
-    Dl_info here{};
-    dladdr(entry_points, &here);
-    const std::string_view path = here.dli_fname;
-    return dlopen(std::string(path.substr(0, path.rfind('/') + 1)).append("libcuda.so.1").c_str(), RTLD_NOW);
-  }();
+  static void* const driver = dlopen(file_at(entry_points).replace_filename("libcuda.so.1").c_str(), RTLD_NOW);
   require(driver != nullptr, CUDA_ERROR_SHARED_OBJECT_INIT_FAILED);
   for (const char* suffix : {"_ptsz", "_ptds", ""}) {
     if (*function == nullptr && (per_thread || *suffix == 0))
@@ -54,6 +57,19 @@ void api::cuGetProcAddress_v2(const char* name, void** function, int version, cu
                               ? entered().per_thread
                               : flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
   set_if_wanted(outcome, look_up(name, function, version, per_thread));
+}
+
+void api::cuGetExportTable(const void** table, const CUuuid* /*name*/) {
+  set_if_wanted(table, nullptr);
+  void* frames[16];
+  const std::span callers(frames, backtrace(frames, std::size(frames)));
+  const auto outside = std::ranges::find_if(
+      callers, [](void* each) { return file_at(each).parent_path() != file_at(entry_points).parent_path(); });
+  const std::string caller = outside == callers.end() ? "a library" : file_at(*outside).filename();
+  say_once(caller +
+           " cannot use a remote GPU, as it calls the driver's private interfaces. CUDA's static runtime does "
+           "that: if you build it, link it with -cudart shared");
+  throw status_error(CUDA_ERROR_NOT_SUPPORTED);
 }
 
 void api::cuGetProcAddress(const char* name, void** function, int version, cuuint64_t flags) {

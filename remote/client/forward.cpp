@@ -43,23 +43,23 @@ const T& as(const void* argument) {
 
 class outgoing_call {
  public:
-  outgoing_call(std::uint16_t function, const void* const* arguments)
-      : function_(function), called_(signatures[function]), arguments_(arguments) {
+  outgoing_call(std::uint16_t function, const void* const* arguments, std::string key)
+      : function_(function), called_(*find_signature(function)), arguments_(arguments), key_(std::move(key)) {
     route();
     bytes_.reserve(256);
-    bytes_ +=
-        key_of(std::uint64_t{function} << 32 | server_->index, context_ == nullptr ? 0 : context_->id());
     for (std::size_t i = 0; i < called_.parameters.size(); ++i) encode(called_.parameters[i], arguments[i]);
     require(bytes_.size() <= most_message_bytes);
   }
 
   void run() {
     const bool remembers = called_.how == treatment::cached || called_.how == treatment::learned;
+    if (remembers && key_.empty())
+      key_ = key_of(function_, server_->index, context_ == nullptr ? 0 : context_->id(), settings_) + bytes_;
     const bool known = remembers && recall();
-    if (known && called_.how == treatment::cached) return decode(true);
+    if (known && called_.how == treatment::cached && !must_wait) return decode(true);
     if (called_.from != library::nvml && !called_.always) check(server_->calls.failure());
     // Textures, tensor maps and waits for a value can name pinned memory too.
-    if (called_.from != library::worker)
+    if (called_.from != library::worker || is_maths(function_))
       server_->pinned.look_for_pointers(std::as_bytes(std::span(bytes_)), 8);
     if (called_.work || called_.sync) server_->pinned.push();
 
@@ -67,7 +67,7 @@ class outgoing_call {
     call_.head.origin = entered().function;
     call_.head.threads = cuda_threads();
     call_.head.context = context_ == nullptr ? 0 : context_->id();
-    call_.arguments = std::string_view(bytes_).substr(prefix);
+    call_.arguments = bytes_;
     // In a capture, calls fail for reasons that only the server knows, and the program may go on.
     if ((called_.how == treatment::send || known) && !must_wait && !any_capture()) {
       server_->calls.send(call_);
@@ -76,15 +76,12 @@ class outgoing_call {
       decode(call_.status == 0);
       check(call_.status);
     }
-    if (called_.work && stream_) stream_->note_work();
+    if (called_.work && stream_ != nullptr) stream_->note_work();
     if (called_.forgets) locked<answers>()->forget();
-    if (remembers && !known) locked<answers>()->keep(std::move(bytes_), std::move(call_.reply));
+    if (remembers && !known) locked<answers>()->keep(std::move(key_), std::move(call_.reply));
   }
 
  private:
-  /// Before the arguments, `bytes_` has the rest of what makes a cached call the same.
-  static constexpr std::size_t prefix = 16;
-
   void route() {
     server_ = aim.server;
     context_ = aim.in;
@@ -96,8 +93,10 @@ class outgoing_call {
         needs_context = false;
       }
       if (each.is != role::handle && each.is != role::destroyed) continue;
-      if (each.kind == handle_kind::stream && !stream_) {
-        stream_ = find_stream(as<CUstream>(arguments_[i]));
+      if (each.kind == handle_kind::stream && stream_ == nullptr) {
+        const auto& handle = as<CUstream>(arguments_[i]);
+        const bool known = aim.known != nullptr && aim.known->handle() == handle;
+        stream_ = known ? aim.known : (found_stream_ = find_stream(handle)).get();
         context_ = &stream_->owner;
       } else if (each.kind == handle_kind::context && as<CUcontext>(arguments_[i]) != nullptr) {
         server_ = &find_context(as<CUcontext>(arguments_[i])).gpu.host;
@@ -107,7 +106,7 @@ class outgoing_call {
       }
     }
     if (context_ == nullptr && needs_context) context_ = current_context_if_any();
-    if (context_ != nullptr && (server_ == nullptr || stream_)) server_ = &context_->gpu.host;
+    if (context_ != nullptr && (server_ == nullptr || stream_ != nullptr)) server_ = &context_->gpu.host;
     if (server_ == nullptr) server_ = &servers().front();
     if (context_ != nullptr && &context_->gpu.host != server_) context_ = nullptr;
   }
@@ -118,12 +117,17 @@ class outgoing_call {
   }
   void append(std::uint64_t number) { append(&number, sizeof number); }
 
-  [[nodiscard]] std::uint64_t id_of(handle_kind kind, std::uint64_t handle) const {
-    if (kind == handle_kind::stream) return find_stream(std::bit_cast<CUstream>(handle), context_)->id;
+  [[nodiscard]] std::uint64_t id_of(handle_kind kind, std::uint64_t handle) {
+    if (kind == handle_kind::stream)
+      return handle == stream_->id ? handle : find_stream(std::bit_cast<CUstream>(handle), context_)->id;
     if (handle == 0) return 0;
     if (kind == handle_kind::context) return find_context(std::bit_cast<CUcontext>(handle)).id();
-    if (kind != handle_kind::function) return handle;
-    return number_of(find_function(std::bit_cast<const void*>(handle), context_)->handle);
+    // The client gives the worker's own functions a kernel's id, unless the answer is to be kept.
+    if (kind != handle_kind::function || (called_.from == library::worker && called_.how != treatment::cached))
+      return handle;
+    const std::shared_ptr<const function> found = find_function(std::bit_cast<const void*>(handle), context_);
+    settings_ = found->settings;
+    return number_of(found->handle);
   }
 
   [[nodiscard]] std::uint64_t elements(const parameter& each) const {
@@ -151,6 +155,12 @@ class outgoing_call {
         call_.sink = {static_cast<std::byte*>(as<fetched_bytes>(argument).data),
                       as<fetched_bytes>(argument).size};
         return append(call_.sink.size());
+      case role::scalar:
+      case role::scalar_result:
+      case role::generated:
+        return encode(each, as<bytes_somewhere>(argument));
+      case role::scratch:
+        return append(as<void*>(argument) == nullptr ? null_pointer : elements(each));
       default:
         break;
     }
@@ -163,12 +173,25 @@ class outgoing_call {
     require(count <= most_message_bytes / 8 / each.size);
     append(count);
     if (each.is != role::out) append(pointer, count * each.size);
-    if (each.is == role::out || each.is == role::inout) results_[result_count_++] = {&each, pointer, count};
+    if (each.is == role::out || each.is == role::inout) results_[result_count_++] = {&each, pointer, count * each.size};
+  }
+
+  void encode(const parameter& each, const bytes_somewhere& given) {
+    if (given.pointer == nullptr) return append(null_pointer);
+    append(given.on_gpu ? in_gpu_memory : given.size);
+    if (given.on_gpu) return append(number_of(given.pointer));
+    auto* const place = static_cast<char*>(const_cast<void*>(given.pointer));
+    if (each.is == role::generated) {
+      call_.sink = std::as_writable_bytes(std::span(place, given.size));
+      return;
+    }
+    append(place, given.size);
+    if (each.is == role::scalar_result) results_[result_count_++] = {&each, place, given.size};
   }
 
   bool recall() {
     const locked<answers> all;
-    const auto found = all->find(bytes_);
+    const auto found = all->find(key_);
     if (found != all->end()) call_.reply = found->second;
     return found != all->end();
   }
@@ -179,10 +202,10 @@ class outgoing_call {
       std::string_view left = call_.reply;
       for (const auto& [each, place, room] : std::span(results_, result_count_)) {
         if (!comes_back(*each, succeeded)) continue;
-        if (left.size() < room * each->size) throw protocol_error("a reply is cut short");
+        if (left.size() < room) throw protocol_error("a reply is cut short");
         if ((each->count >= 0) == arrays)
-          std::memcpy(place, left.data(), std::min(room, elements(*each)) * each->size);
-        left.remove_prefix(room * each->size);
+          std::memcpy(place, left.data(), arrays ? std::min(room, elements(*each) * each->size) : room);
+        left.remove_prefix(room);
       }
     }
   }
@@ -190,15 +213,18 @@ class outgoing_call {
   struct result_place {
     const parameter* described;
     char* place;
-    std::uint64_t room;
+    std::uint64_t room;  ///< In bytes.
   };
 
   std::uint16_t function_;
   const signature& called_;
   const void* const* arguments_;
+  std::string key_;
   gpu_server* server_ = nullptr;
   context* context_ = nullptr;
-  std::shared_ptr<stream> stream_;
+  stream* stream_ = nullptr;
+  std::shared_ptr<stream> found_stream_;
+  std::uint64_t settings_ = 0;  ///< Of the kernel that it names.
   std::string bytes_;
   exchange call_;
   result_place results_[most_parameters];
@@ -207,12 +233,13 @@ class outgoing_call {
 
 }  // namespace
 
-void forward(std::uint16_t function, const void* const* arguments) {
-  outgoing_call(function, arguments).run();
+void forward(std::uint16_t function, const void* const* arguments, std::string key) {
+  outgoing_call(function, arguments, std::move(key)).run();
 }
 
 aimed::aimed(gpu_server& at) : before_(std::exchange(aim, {&at, nullptr})) {}
 aimed::aimed(context& at) : before_(std::exchange(aim, {&at.gpu.host, &at})) {}
+aimed::aimed(stream& at) : before_(std::exchange(aim, {&at.host(), &at.owner, &at})) {}
 aimed::~aimed() { aim = before_; }
 context* aimed::at_context() { return aim.in; }
 

@@ -11,16 +11,27 @@ namespace yoke::remote {
 
 struct context;
 struct gpu_server;
+struct stream;
 
 /// `arguments` has the address of each. The server is that of the call's stream, else of its device or its
-/// first handle, else of the current context. Throws the status.
-void forward(std::uint16_t function, const void* const* arguments);
+/// first handle, else of the current context. Calls with the same `key` count as repeats; with none,
+/// those with the same arguments do. Throws the status.
+void forward(std::uint16_t function, const void* const* arguments, std::string key = {});
+
+/// What `forward` takes for a scalar, or for generated numbers.
+struct bytes_somewhere {
+  const void* pointer;
+  std::size_t size;
+  bool on_gpu;
+};
 
 /// While it lives, this thread's calls go to one server with no context, or to one context.
 class aimed {
  public:
   explicit aimed(gpu_server& at);
   explicit aimed(context& at);
+  /// At its context. Calls that name this stream need not look it up.
+  explicit aimed(stream& at);
   aimed(const aimed&) = delete;
   aimed& operator=(const aimed&) = delete;
   ~aimed();
@@ -31,6 +42,7 @@ class aimed {
   struct target {
     gpu_server* server = nullptr;
     context* in = nullptr;
+    stream* known = nullptr;
   };
 
  private:

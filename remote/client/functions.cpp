@@ -31,7 +31,7 @@ void api::cuFuncSetAttribute(CUfunction handle, CUfunction_attribute name, int v
   if (settable && found->facts.attributes[name] == value) return;
   const aimed at(*found->owner);
   server::cuFuncSetAttribute(found->handle, name, value);
-  describe_again(*found);
+  if (settable) note_attribute(*found, name, value);
 }
 
 void api::cuFuncGetName(const char** name, CUfunction handle) {

@@ -88,9 +88,9 @@ void launch(const CUlaunchConfig& config, const void* handle, void** arguments, 
 
   launch_shape tried = shape;
   if (grid_is_plain(*called, shape, attributes)) std::ranges::fill(tried.grid, 1);
-  std::string key = key_of(number_of(called->handle), tried);
+  std::string key = key_of(number_of(called->handle), called->settings, tried);
   key.append(reinterpret_cast<const char*>(attributes.data()), std::span(attributes).size_bytes());
-  const aimed at(in->owner);
+  const aimed at(*in);
   wait_unless_accepted(std::move(key), [&] {
     server::launch(called->handle, shape, attributes.data(), config.numAttrs, packed.data(),
                    static_cast<std::uint32_t>(packed.size()), in->handle());

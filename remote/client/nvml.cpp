@@ -14,7 +14,7 @@ namespace {
 unsigned count_on(gpu_server& host) {
   const aimed at(host);
   unsigned count = 0;
-  server::nvmlDeviceGetCount(&count);
+  server::nvmlDeviceGetCount_v2(&count);
   return count;
 }
 
@@ -59,16 +59,16 @@ const char* api::nvmlErrorString(nvmlReturn_t status) {
   return locked<std::map<nvmlReturn_t, std::string>>()->try_emplace(status, text).first->second.c_str();
 }
 
-void api::nvmlDeviceGetCount(unsigned* count) {
+void api::nvmlDeviceGetCount_v2(unsigned* count) {
   require(count != nullptr, NVML_ERROR_INVALID_ARGUMENT);
   *count = 0;
   for (gpu_server& host : servers()) *count += count_on(host);
 }
 
-void api::nvmlDeviceGetHandleByIndex(unsigned index, nvmlDevice_t* gpu) {
+void api::nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* gpu) {
   for (gpu_server& host : servers()) {
     const aimed at(host);
-    if (index < count_on(host)) return server::nvmlDeviceGetHandleByIndex(index, gpu);
+    if (index < count_on(host)) return server::nvmlDeviceGetHandleByIndex_v2(index, gpu);
     index -= count_on(host);
   }
   throw status_error(NVML_ERROR_INVALID_ARGUMENT);
@@ -84,8 +84,8 @@ void api::nvmlDeviceGetHandleByUUID(const char* uuid, nvmlDevice_t* gpu) {
   on_first_that_has([&] { server::nvmlDeviceGetHandleByUUID(uuid, gpu); });
 }
 
-void api::nvmlDeviceGetHandleByPciBusId(const char* id, nvmlDevice_t* gpu) {
-  on_first_that_has([&] { server::nvmlDeviceGetHandleByPciBusId(id, gpu); });
+void api::nvmlDeviceGetHandleByPciBusId_v2(const char* id, nvmlDevice_t* gpu) {
+  on_first_that_has([&] { server::nvmlDeviceGetHandleByPciBusId_v2(id, gpu); });
 }
 
 }  // namespace yoke::remote

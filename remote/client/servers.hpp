@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "api/operations.hpp"
+#include "api/signature.hpp"
 #include "client/connection.hpp"
 #include "client/mirror.hpp"
 
@@ -22,6 +23,7 @@ struct gpu_server {
   mirror pinned;
   std::atomic<std::uint64_t> handles{0};
   std::atomic<int> callbacks{0};  ///< Host functions that may yet run.
+  std::array<std::atomic<bool>, most_maths_libraries> has_opened{};
 };
 
 /// Connects at first use. Throws in a child that was forked after that, and once the process is ending.

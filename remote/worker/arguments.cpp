@@ -5,6 +5,7 @@
 
 #include "api/protocol.hpp"
 #include "worker/handles.hpp"
+#include "worker/libraries.hpp"
 #include "worker/memory.hpp"
 
 namespace yoke::remote {
@@ -14,6 +15,13 @@ namespace {
 constexpr std::size_t result_alignment = 128;
 
 bool is_result(role is) { return is == role::out || is == role::inout || is == role::created; }
+bool is_scalar(role is) { return is == role::scalar || is == role::scalar_result; }
+bool is_host_work(role is) { return is == role::generated || is == role::scratch; }
+
+/// A scalar's count is of bytes.
+std::size_t size_of(const parameter& each, std::uint64_t count) {
+  return is_scalar(each.is) ? count : count * each.size;
+}
 
 class cursor {
  public:
@@ -61,12 +69,24 @@ arguments::arguments(const signature& of, std::span<std::byte> message, std::uin
         if (each.is == role::text && (mine.count == 0 || mine.elements[mine.count - 1] != std::byte{0}))
           throw protocol_error("a text has no end");
         break;
+      case role::scalar:
+      case role::scalar_result:
+      case role::generated:
+      case role::scratch:
+        mine.count = next.number();
+        mine.on_gpu = mine.count == in_gpu_memory;
+        if (mine.on_gpu) mine.elements = std::bit_cast<std::byte*>(next.number());
+        if (mine.on_gpu || mine.count == null_pointer || is_host_work(each.is)) break;
+        if (mine.count > most_message_bytes) throw protocol_error("an argument is too long");
+        mine.elements = next.take(mine.count);
+        break;
       default:
         addresses_[i] = next.take(each.size);
         if (each.kind != handle_kind::none) mine.id = *static_cast<const std::uint64_t*>(addresses_[i]);
     }
     // CUDA checks for null itself; the worker's own functions take only arrays and texts as optional.
-    if (mine.count == null_pointer && of.from == library::worker && each.count < 0 && each.is != role::text)
+    const bool optional = each.count >= 0 || each.is == role::text || is_scalar(each.is);
+    if (mine.count == null_pointer && of.from == library::worker && !optional)
       throw protocol_error("an argument is null");
   }
   if (!next.at_end() || payload != 0) throw protocol_error("a call has more than its arguments");
@@ -74,20 +94,33 @@ arguments::arguments(const signature& of, std::span<std::byte> message, std::uin
 
   for (std::size_t i = 0; i < of.parameters.size(); ++i) {
     const parameter& each = of.parameters[i];
-    if (slots_[i].elements == nullptr || each.is == role::text) continue;
-    const auto counter = static_cast<std::uint8_t>(each.count);
-    if (slots_[i].count != (each.count < 0 ? 1 : count_in(of.parameters[counter], addresses_[counter])))
-      throw protocol_error("an argument's length is not as the call says");
+    if (slots_[i].elements == nullptr || each.is == role::text || is_scalar(each.is) || is_host_work(each.is))
+      continue;
+    if (slots_[i].count != wanted(i)) throw protocol_error("an argument's length is not as the call says");
   }
 }
 
+/// The elements that the function will take there to be.
+std::uint64_t arguments::wanted(std::size_t index) const {
+  const std::int8_t counter = of_.parameters[index].count;
+  const auto place = static_cast<std::uint8_t>(counter);
+  return counter < 0 ? 1 : count_in(of_.parameters[place], addresses_[place]);
+}
+
+std::size_t arguments::room_for(std::size_t index) const {
+  const parameter& each = of_.parameters[index];
+  const slot& mine = slots_[index];
+  if (mine.count == null_pointer || mine.on_gpu) return 0;
+  if (is_result(each.is)) return round_up(mine.count * each.size + 1, result_alignment);
+  if (!is_scalar(each.is)) return 0;
+  // Only the library knows a scalar's type, so there is room for the widest.
+  const std::uint64_t most = std::min<std::uint64_t>(wanted(index), most_message_bytes) * 2 * sizeof(double);
+  return round_up(std::max(mine.count, most) + 1, result_alignment);
+}
+
 void arguments::make_room(std::vector<std::byte>& room) {
-  const auto size_of = [&](std::size_t i) {
-    const bool needed = is_result(of_.parameters[i].is) && slots_[i].count != null_pointer;
-    return needed ? round_up(slots_[i].count * of_.parameters[i].size + 1, result_alignment) : 0;
-  };
   std::size_t total = 0;
-  for (std::size_t i = 0; i < of_.parameters.size(); ++i) total += size_of(i);
+  for (std::size_t i = 0; i < of_.parameters.size(); ++i) total += room_for(i);
   if (total == 0) return;
   if (total > most_message_bytes) throw protocol_error("a call's results are too long");
 
@@ -95,10 +128,10 @@ void arguments::make_room(std::vector<std::byte>& room) {
   auto* place =
       reinterpret_cast<std::byte*>(round_up(reinterpret_cast<std::size_t>(room.data()), result_alignment));
   for (std::size_t i = 0; i < of_.parameters.size(); ++i) {
-    if (size_of(i) == 0) continue;
+    if (room_for(i) == 0) continue;
     slot& mine = slots_[i];
-    if (mine.elements != nullptr) std::memcpy(place, mine.elements, mine.count * of_.parameters[i].size);
-    mine.elements = std::exchange(place, place + size_of(i));
+    if (mine.elements != nullptr) std::memcpy(place, mine.elements, size_of(of_.parameters[i], mine.count));
+    mine.elements = std::exchange(place, place + room_for(i));
   }
 }
 
@@ -116,6 +149,26 @@ void arguments::bring_in() {
     for (std::uint64_t& handle : handles(i)) handle = real_handle(of_.parameters[i].kind, handle);
     if (of_.parameters[i].is == role::address)
       check_gpu_can_reach(*static_cast<std::uint64_t*>(addresses_[i]), 1);
+    bring_in_for_library(i);
+  }
+}
+
+void arguments::bring_in_for_library(std::size_t index) {
+  const parameter& each = of_.parameters[index];
+  slot& mine = slots_[index];
+  const auto make_safe = [](void* addresses, std::size_t count) {
+    for (std::uint64_t& address : std::span(static_cast<std::uint64_t*>(addresses), count))
+      address = as_operand(address);
+  };
+  if (mine.on_gpu || (each.means == note::operand && each.is == role::value)) {
+    make_safe(addresses_[index], 1);
+  } else if (each.means == note::operand && mine.elements != nullptr) {
+    make_safe(mine.elements, mine.count);
+  } else if (is_host_work(each.is) && mine.count != null_pointer) {
+    require(wanted(index) <= most_host_work_bytes / each.size, CUDA_ERROR_OUT_OF_MEMORY);
+    const std::size_t size = wanted(index) * each.size;
+    if (each.is == role::generated) generated_ = std::make_unique<std::byte[]>(generated_size_ = size);
+    mine.elements = each.is == role::generated ? generated_.get() : host_workspace(slots_[0].id, size);
   }
 }
 
@@ -150,8 +203,8 @@ void arguments::encode(bool succeeded, std::vector<std::byte>& reply) const {
   for (std::size_t i = 0; i < of_.parameters.size(); ++i) {
     const parameter& each = of_.parameters[i];
     const slot& mine = slots_[i];
-    if (mine.elements != nullptr && comes_back(each, succeeded))
-      reply.insert(reply.end(), mine.elements, mine.elements + mine.count * each.size);
+    if (mine.elements != nullptr && !mine.on_gpu && comes_back(each, succeeded))
+      reply.insert(reply.end(), mine.elements, mine.elements + size_of(each, mine.count));
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -26,6 +27,9 @@ class arguments {
   /// Appends the results that the client gets after this outcome.
   void encode(bool succeeded, std::vector<std::byte>& reply) const;
 
+  /// What a generator made in host memory.
+  [[nodiscard]] std::span<const std::byte> generated() const { return {generated_.get(), generated_size_}; }
+
   /// The address of each argument.
   [[nodiscard]] void* const* addresses() const { return addresses_.data(); }
 
@@ -35,15 +39,21 @@ class arguments {
     std::uint64_t count = 0;
     std::uint64_t id = 0;  ///< As the client gave it.
     sent_bytes data{};
+    bool on_gpu = false;  ///< `elements` is an address there.
   };
 
   [[nodiscard]] std::span<std::uint64_t> handles(std::size_t index) const;
   [[nodiscard]] std::uint64_t owner_of(handle_kind kind, std::uint64_t current) const;
+  [[nodiscard]] std::uint64_t wanted(std::size_t index) const;
+  [[nodiscard]] std::size_t room_for(std::size_t index) const;
+  void bring_in_for_library(std::size_t index);
   void make_room(std::vector<std::byte>& room);
 
   const signature& of_;
   std::array<slot, most_parameters> slots_;
   std::array<void*, most_parameters> addresses_{};
+  std::unique_ptr<std::byte[]> generated_;
+  std::size_t generated_size_ = 0;
 };
 
 }  // namespace yoke::remote

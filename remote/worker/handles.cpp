@@ -90,6 +90,12 @@ void attach(std::uint64_t id, std::shared_ptr<void> extra) {
     found->second.extra = std::move(extra);
 }
 
+std::shared_ptr<void> attached_to(std::uint64_t id) {
+  const locked<table> all;
+  const auto found = all->entries.find(id);
+  return found == all->entries.end() ? nullptr : found->second.extra;
+}
+
 std::shared_ptr<void> attachment(handle_kind kind, std::uint64_t real) {
   const locked<table> all;
   const auto found = all->ids.find({kind, real});

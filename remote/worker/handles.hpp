@@ -26,6 +26,9 @@ void drop_handle(std::uint64_t id);
 
 /// Keeps something for as long as the handle lives.
 void attach(std::uint64_t id, std::shared_ptr<void> extra);
+/// Null if there is none.
+std::shared_ptr<void> attached_to(std::uint64_t id);
+/// Throws if there is none.
 std::shared_ptr<void> attachment(handle_kind kind, std::uint64_t real);
 
 template <class T, class Handle>

@@ -114,6 +114,13 @@ void check_gpu_can_reach(std::uint64_t address, std::uint64_t size) {
                        is_device_memory(address + size - 1));
 }
 
+std::uint64_t as_operand(std::uint64_t address) {
+  constexpr std::uint64_t first_page = 4096;
+  if (address < first_page || locked<address_space>()->device.holds(address)) return address;
+  const bool reachable = status_of([&] { check_gpu_can_reach(address, 1); }) == 0;
+  return reachable ? address : first_page / 2 + address % (first_page / 2);
+}
+
 void note_graph_memory(address_range made) {
   locked<address_space>()->in_graphs.emplace(made.start, made.size);
 }

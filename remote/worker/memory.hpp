@@ -15,6 +15,10 @@ namespace yoke::remote {
 /// reach CUDA as an address, or it could be taken for the worker's own memory.
 void check_gpu_can_reach(std::uint64_t address, std::uint64_t size);
 
+/// The address if it is in the GPU's ranges, or null. Any other becomes one that nothing can be at, with the
+/// same alignment, since programs give libraries such addresses where they will not be used.
+std::uint64_t as_operand(std::uint64_t address);
+
 /// An allocation that a graph makes.
 void note_graph_memory(address_range made);
 

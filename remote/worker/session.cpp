@@ -12,6 +12,7 @@
 #include "worker/contexts.hpp"
 #include "worker/cuda.hpp"
 #include "worker/handles.hpp"
+#include "worker/libraries.hpp"
 #include "worker/mirror.hpp"
 #include "worker/output.hpp"
 #include "worker/turns.hpp"
@@ -56,7 +57,8 @@ int run(const signature& called, arguments& given) {
     if (is_cuda) make_current(running.head.context);
     given.bring_in();
     if (running.head.payload == 0) offer_turn();
-    check(thunks[running.head.function](given.addresses()));
+    const std::uint16_t function = running.head.function;
+    check(is_maths(function) ? call_library(function, given.addresses()) : thunks[function](given.addresses()));
     given.hand_out(running.head.context);
     return 0;
   } catch (const status_error& failure) {
@@ -81,13 +83,14 @@ void run_calls() {
   for (;;) {
     running = {read_as<call_header>(calls), false, false};
     const call_header& head = running.head;
-    if (head.function >= thunks.size() || thunks[head.function] == nullptr)
+    const signature* const found = find_signature(head.function);
+    if (found == nullptr || found->how == treatment::local)
       throw protocol_error("a call to a function that this server does not have");
     if (head.size > most_message_bytes) throw protocol_error("a call's arguments are too long");
     message.resize(head.size);
     calls.read(message);
 
-    const signature& called = signatures[head.function];
+    const signature& called = *found;
     arguments given(called, message, head.payload, room);
     const int status = run(called, given);
     if (!running.payload_read && head.payload != 0) drop_payload();
@@ -95,13 +98,14 @@ void run_calls() {
     if (head.ticket != 0) {
       if (status != CUDA_ERROR_NOT_READY && called.sync) report_results();
       if (status != 0) send_output();
+      if (status == 0 && !given.generated().empty()) deliver(given.generated());
       reply.clear();
       given.encode(status == 0, reply);
       const std::lock_guard lock(self().sending);
       calls.write(bytes_of(notice{notice::kind::reply, status, head.ticket, reply.size()}));
       calls.write(reply);
       calls.flush();
-    } else if (status != 0 && self().failure.exchange(status) == 0) {
+    } else if (status != 0 && self().failure.exchange(lasting_status(status)) == 0) {
       send_output();
       tell_now({notice::kind::failure, status, head.origin, 0});
     }

@@ -7,6 +7,7 @@ from pathlib import Path
 import sources
 from headers import HeaderError, Headers, exported_symbols
 from layouts import layout_checks
+from library_table import LIBRARIES
 from table import Call, TableError, read_table
 
 PREFACE = """# Functions on a remote GPU
@@ -38,33 +39,32 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("table", "preprocessed", "include", "output"):
         parser.add_argument(f"--{name}", type=Path, required=True)
+    parser.add_argument("--libraries", nargs="*", help="the maths libraries of this build")
     given = parser.parse_args()
 
-    headers = Headers(given.preprocessed.read_text())
+    headers = Headers(given.preprocessed.read_text(), r"(?:__cuda|cuda|cu|nvml)[A-Z]\w*")
     try:
         calls = read_table(given.table.read_text(), headers)
-        checks = layout_checks(calls, headers)
+        # The first is among the bytes that go with a graph's node.
+        checks = layout_checks({"CUmemAccessDesc"}.union(*(call.types_sent for call in calls)), headers)
     except (HeaderError, TableError) as error:
         sys.exit(str(error))
     symbols = exported_symbols(given.include)
     symbols |= {name for name in headers.functions if name.startswith("nvml")}
     typedefs = (given.include / "cudaTypedefs.h").read_text()
+    maths = [name if name in given.libraries else "" for name in LIBRARIES]
 
     files = {
         "calls.hpp": sources.calls_header(calls),
-        "signatures.cpp": sources.signatures(calls, checks),
+        "signatures.cpp": sources.signatures(calls, checks, maths),
         "client_stubs.cpp": sources.client_stubs(calls, headers),
-        "thunks.cpp": sources.thunks(calls),
+        "thunks.cpp": sources.thunks(calls, maths),
         "entry_points.inc": "\n".join(sources.entry_points(typedefs, symbols)) + "\n",
         "remote-functions.md": manual(calls),
     }
     for library in ("driver", "runtime", "nvml"):
         files[f"{library}_exports.cpp"] = sources.exports(library, calls, symbols)
-    given.output.mkdir(parents=True, exist_ok=True)
-    for name, text in files.items():
-        path = given.output / name
-        if not path.exists() or path.read_text() != text:
-            path.write_text(text)
+    sources.write_changed(given.output, files)
 
 
 if __name__ == "__main__":

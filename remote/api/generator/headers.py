@@ -44,7 +44,7 @@ class Argument:
     @property
     def element(self) -> str:
         """The type, or the one that it points to, without const, struct or enum."""
-        return re.sub(r"\b(const|struct|enum|union) ", "", self.type.removesuffix("*")).strip()
+        return re.sub(r"\b(const|struct|enum|union)\b ?", "", self.type.removesuffix("*")).strip()
 
 
 @dataclass(frozen=True)
@@ -57,22 +57,26 @@ class Function:
 def parse_arguments(text: str) -> tuple[Argument, ...]:
     arguments = []
     for each in text.split(","):
-        if match := re.fullmatch(r"(.*[\s*])(\w+)", each.partition("=")[0].strip()):
-            arguments.append(Argument(re.sub(r"\s*\*\s*", "*", match[1]).strip(), match[2]))
+        if match := re.fullmatch(r"(.*[\s*])(\w+) ?(\[\])?", each.partition("=")[0].strip()):
+            kind = match[1] + ("*" if match[3] else "")
+            arguments.append(Argument(re.sub(r"\s*\*\s*", "*", kind).strip(), match[2]))
     return tuple(arguments)
 
 
 class Headers:
-    def __init__(self, preprocessed: str) -> None:
+    def __init__(self, preprocessed: str, names: str) -> None:
+        """Has the functions that match `names`, and the worker's own."""
         text = re.sub(r"__attribute__\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)", "", preprocessed)
-        self.text = re.sub(r"\s+", " ", re.sub(r"(?m)^#.*", "", text))
-        ours = self.text[self.text.index("namespace operation {") :].partition("}")[0]
+        self.text = re.sub(r"\s+", " ", re.sub(r"(?m)^#.*|\[\[deprecated[^]]*\]\]", "", text))
+        ours = "{" + self.text.rpartition("namespace operation {")[2].partition("}")[0]
         declaration = r"(?<=[;{{}}]) ?(?:extern )?([\w *]+?[ *])({}) ?\(([^(){{}};]*)\) ?(?=;)"
-        found = re.findall(declaration.format(r"(?:__cuda|cuda|cu|nvml)[A-Z]\w*"), self.text)
-        found += re.findall(declaration.format(r"\w+"), ours)
+        found = re.findall(declaration.format(names), self.text)
+        if "namespace operation {" in self.text:
+            found += re.findall(declaration.format(r"\w+"), ours)
         self.functions = {
             name: Function(name, result.strip(), parse_arguments(arguments))
             for result, name, arguments in found
+            if result.strip() != "return"
         }
         self.holds_pointers = cache(self._holds_pointers)
         self.record = cache(self._record)
@@ -110,7 +114,7 @@ class Headers:
         definition = self._definition(name)
         if "*" in re.sub(r"\[[^]]*\]", "", definition) or "CUdeviceptr" in definition:
             return True
-        members = set(re.findall(r"\b(?:CU|cuda|nvml)\w*[a-z]\w*", definition)) - {name}
+        members = set(re.findall(r"\b(?:CU|cu|nvml)\w*[a-z]\w*", definition)) - {name}
         return any(self.holds_pointers(member) for member in members)
 
     def enumerators(self, tag: str) -> dict[int, str]:

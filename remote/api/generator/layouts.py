@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from headers import HeaderError, Headers
-from table import Call
 
 RECORD = re.compile(r"(struct|union) ?\w* ?\{(.*)\}(.*)")
 
@@ -58,9 +57,7 @@ def contents(record: str, path: str, headers: Headers) -> str:
     return f"{'in_turn' if match[1] == 'struct' else 'overlaid'}({{{', '.join(members)}}})"
 
 
-def layout_checks(calls: list[Call], headers: Headers) -> list[str]:
-    sent = {each.element for call in calls if call.is_sent for each in call.function.arguments}
-    sent.add("CUmemAccessDesc")  # Among the bytes that go with a graph's node.
+def layout_checks(sent: set[str], headers: Headers) -> list[str]:
     checks = ["namespace layout {"]
     for index, name in enumerate(sorted(sent - {"void"})):
         checks.append(

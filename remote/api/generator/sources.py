@@ -2,14 +2,23 @@
 
 import hashlib
 import re
+from pathlib import Path
 
 from headers import Function, Headers
 from table import FLAGS, Call, library_of
 
 
 def source(includes: list[str], body: list[str]) -> str:
-    lines = ["// Generated from calls.txt.", *(f'#include "{name}"' for name in includes)]
+    lines = ["// Generated from a table of calls.", *(f'#include "{name}"' for name in includes)]
     return "\n".join([*lines, "namespace yoke::remote {", *body, "}", ""])
+
+
+def write_changed(folder: Path, files: dict[str, str]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        path = folder / name
+        if not path.exists() or path.read_text() != text:
+            path.write_text(text)
 
 
 def parameters(function: Function, named: bool = True) -> str:
@@ -24,42 +33,61 @@ def result(call: Call) -> str:
     return "void" if call.fails_by_throwing else call.function.result
 
 
-def calls_header(calls: list[Call]) -> str:
-    def declare(call: Call) -> str:
-        return f"{result(call)} {call.name}({parameters(call.function, named=False)});  // NOLINT"
+def declaration(call: Call) -> str:
+    return f"{result(call)} {call.name}({parameters(call.function, named=False)});  // NOLINT"
 
+
+def stub(call: Call, number: int, sender: str, scope: str = "") -> str:
+    listed = arguments(call.function, "&") or "nullptr"
+    head = f"void {scope}{call.name}({parameters(call.function)})"
+    return f"{head} {{ const void* all[] = {{{listed}}}; {sender}({number}, all); }}"
+
+
+def calls_header(calls: list[Call]) -> str:
     body = ["#pragma GCC visibility push(default)\nnamespace api {"]
-    body += [declare(call) for call in calls if call.library != "worker"]
+    body += [declaration(call) for call in calls if call.library != "worker"]
     body += ["}\n#pragma GCC visibility pop\nnamespace server {"]
-    body += [declare(call) for call in calls if call.is_sent]
+    body += [declaration(call) for call in calls if call.is_sent]
     return "#pragma once\n" + source(["api/declarations.hpp"], [*body, "}"])
 
 
-def signatures(calls: list[Call], layout_checks: list[str]) -> str:
-    body, rows = list(layout_checks), []
-    for number, call in enumerate(calls):
-        described = [
-            f"{{role::{p.role}, handle_kind::{p.kind}, {p.size}, {p.count}}}" for p in call.parameters
-        ]
-        if described:
-            body.append(f"constexpr parameter parameters_{number}[] = {{{', '.join(described)}}};")
-            body.append(f"static_assert(std::size(parameters_{number}) <= most_parameters);")
+def signature_rows(calls: list[Call]) -> list[str]:
+    """Defines `all`."""
+    lists: dict[str, int] = {}
+    rows = []
+    for call in calls:
+        described = ", ".join(
+            f"{{role::{p.role}, handle_kind{p.kind}, {p.size}, {p.count}, {p.typed_by}, note::{p.note}}}"
+            for p in call.parameters
+        )
         flags = ", ".join(str(flag in call.flags).lower() for flag in FLAGS)
-        listed = f"parameters_{number}" if described else "{}"
+        listed = f"parameters_{lists.setdefault(described, len(lists))}" if described else "{}"
         rows.append(
             f'{{"{call.name}", library::{call.library}, treatment::{call.treatment}, {flags}, {listed}}},'
         )
+    body = [f"constexpr parameter parameters_{number}[] = {{{text}}};" for text, number in lists.items()]
+    body.append(f"static_assert({max(len(call.parameters) for call in calls)} <= most_parameters);")
+    return [*body, "constexpr signature all[] = {", *rows, "};"]
+
+
+def digest(calls: list[Call]) -> str:
+    text = repr([(call.name, call.parameters) for call in calls])
+    return "0x" + hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def one_for_each(maths: list[str], declared: str, defined: str, element: str) -> list[str]:
+    """An array with something of each maths library, and null for one that is left out."""
+    elements = ", ".join(element.format(name) if name else "nullptr" for name in maths)
+    return [*(declared.format(name) for name in maths if name), f"{defined} = {{{elements}}};"]
+
+
+def signatures(calls: list[Call], layout_checks: list[str], maths: list[str]) -> str:
+    body = [*layout_checks, *signature_rows(calls), "const std::span<const signature> signatures = all;"]
     # NVML's calls come last and are left out, so that an end built without them still matches.
-    shared = repr([(c.function.name, c.parameters) for c in calls if c.library != "nvml"])
-    digest = hashlib.sha256(shared.encode()).hexdigest()[:16]
-    body += [
-        "constexpr signature all[] = {",
-        *rows,
-        "};",
-        "const std::span<const signature> signatures = all;",
-    ]
-    seed = f"0x{digest} + CUDA_VERSION / 1000"
+    seed = f"{digest([call for call in calls if call.library != 'nvml'])} + CUDA_VERSION / 1000"
     body.append(f"constinit const std::uint64_t table_hash = layout::with_sizes({seed}, all);")
+    tables = "const std::array<const maths_library*, most_maths_libraries> maths_libraries"
+    body += one_for_each(maths, "extern const maths_library {}_table;", tables, "&{}_table")
     return source(["api/declarations.hpp", "api/layouts.hpp"], body)
 
 
@@ -81,10 +109,7 @@ def client_stubs(calls: list[Call], headers: Headers) -> str:
         function = call.function
         head = f"{call.name}({parameters(function)})"
         if call.is_sent:
-            listed = arguments(function, "&") or "nullptr"
-            body.append(
-                f"void server::{head} {{ const void* all[] = {{{listed}}}; forward({number}, all); }}"
-            )
+            body.append(stub(call, number, "forward", "server::"))
         if call.alias:
             body.append(f"void api::{head} {{ {alias_body(call, targets)} }}")
         elif call.refusal:
@@ -102,7 +127,7 @@ def client_stubs(calls: list[Call], headers: Headers) -> str:
     return source(["client/forward.hpp", "client/convert.hpp", "client/entry.hpp"], body)
 
 
-def thunks(calls: list[Call]) -> str:
+def thunks(calls: list[Call], maths: list[str]) -> str:
     body, names = [], []
     for number, call in enumerate(calls):
         names.append(f"thunk_{number}," if call.is_sent else "nullptr,")
@@ -124,7 +149,9 @@ def thunks(calls: list[Call]) -> str:
         "};",
         "const std::span<const thunk> thunks = all_thunks;",
     ]
-    return source(["worker/cuda.hpp", "worker/structures.hpp"], body)
+    tables = "const std::array<const library_thunk*, most_maths_libraries> library_thunks"
+    body += one_for_each(maths, "extern const library_thunk {}_thunks[];", tables, "{}_thunks")
+    return source(["worker/cuda.hpp", "worker/libraries.hpp", "worker/structures.hpp"], body)
 
 
 def entry_points(typedefs: str, symbols: set[str]) -> list[str]:
@@ -140,21 +167,35 @@ def entry_points(typedefs: str, symbols: set[str]) -> list[str]:
     return rows
 
 
+def entering(call: Call, number: int, per_thread: bool) -> str:
+    """The body of an export that calls api::NAME."""
+    work = f"return api::{call.name}({arguments(call.function)});"
+    if not call.fails_by_throwing:
+        return work
+    entered = f"enter({number}, {str(per_thread).lower()}, [&] {{ {work} }})"
+    return f"return static_cast<{call.function.result}>({entered});"
+
+
+def export(symbol: str, function: Function | None, body: str) -> str:
+    """A label gives it its name, so that it does not clash with a header."""
+    head = f"{function.result if function else 'int'} export{symbol}({parameters(function) if function else ''})"
+    return f'{head} asm("{symbol}");\n{head} {{ {body} }}'
+
+
+def exporting(includes: list[str], body: list[str]) -> str:
+    return source(includes, ["#pragma GCC visibility push(default)", *body, "#pragma GCC visibility pop"])
+
+
 def exports(library: str, calls: list[Call], symbols: set[str]) -> str:
-    """Every symbol of the real library. Labels give them their names, so that none clashes with a header."""
+    """Every symbol of the real library."""
     numbered = {call.name: (number, call) for number, call in enumerate(calls) if call.library == library}
-    body = ["#pragma GCC visibility push(default)"]
-    for index, symbol in enumerate(sorted(s for s in symbols | numbered.keys() if library_of(s) == library)):
+    body = []
+    for symbol in sorted(s for s in symbols | numbered.keys() if library_of(s) == library):
         name = re.sub("_pt(sz|ds)$", "", symbol)
         if name in numbered:
             number, call = numbered[name]
-            head = f"{call.function.result} export_{index}({parameters(call.function)})"
-            work = f"return api::{name}({arguments(call.function)});"
-            if call.fails_by_throwing:
-                entered = f"enter({number}, {str(name != symbol).lower()}, [&] {{ {work} }})"
-                work = f"return static_cast<{call.function.result}>({entered});"
+            body.append(export(symbol, call.function, entering(call, number, name != symbol)))
         else:
-            head = f"int export_{index}()"
-            work = f'return unsupported(library::{library}, "{symbol}");'
-        body.append(f'{head} asm("{symbol}");\n{head} {{ {work} }}')
-    return source(["client/entry.hpp"], [*body, "#pragma GCC visibility pop"])
+            sibling = next(iter(numbered.values()))[0]
+            body.append(export(symbol, None, f'return unsupported({sibling}, "{symbol}");'))
+    return exporting(["client/entry.hpp"], body)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from headers import Argument, Function, Headers
 
 TREATMENTS = ("wait", "cached", "learned", "send")
-FLAGS = ("work", "sync", "forgets", "allocates", "always")
-STATUSES = ("CUresult", "cudaError_t", "nvmlReturn_t")
+FLAGS = ("work", "sync", "forgets", "allocates", "always", "starts")
+STATUS = re.compile(r"CUresult|cudaError_t|nvmlReturn_t|cu\w+Status_t|cufftResult")
 HANDLES = {
     name: kind
     for kind, names in {
@@ -18,7 +18,7 @@ HANDLES = {
         "mipmap": "CUmipmappedArray cudaMipmappedArray_t cudaMipmappedArray_const_t",
         "module": "CUmodule",
         "function": "CUfunction",
-        "graph": "CUgraph",
+        "graph": "CUgraph cudaGraph_t",
         "node": "CUgraphNode",
         "executable": "CUgraphExec",
         "user_object": "CUuserObject",
@@ -43,10 +43,12 @@ class TableError(Exception):
 @dataclass
 class Parameter:
     role: str
-    kind: str
+    kind: str  # What follows `handle_kind` in C++.
     size: str
     count: int
     holds: bool
+    typed_by: int = -1
+    note: str = "none"
 
 
 @dataclass
@@ -59,6 +61,8 @@ class Call:
     parameters: list[Parameter] = field(default_factory=list)
     alias: list[str] = field(default_factory=list)
     refusal: str = ""
+    in_maths: bool = False
+    types_sent: set[str] = field(default_factory=set)
 
     @property
     def name(self) -> str:
@@ -75,11 +79,19 @@ class Call:
     @property
     def fails_by_throwing(self) -> bool:
         """Whether api::NAME returns nothing, and throws the status."""
-        return self.function.result in STATUSES and not self.name.endswith("LastError")
+        return bool(STATUS.fullmatch(self.function.result)) and not self.name.endswith("LastError")
+
+    @property
+    def returns(self) -> str:
+        """The type in which a maths function's result comes back, as one more argument, if it is no status."""
+        if not self.in_maths or self.fails_by_throwing or self.function.result == "void":
+            return ""
+        return "short_text" if self.function.result.endswith("*") else self.function.result
 
 
 def library_of(name: str) -> str:
-    for pattern, library in ((r"(__)?cuda[A-Z]", "runtime"), (r"cu[A-Z]", "driver"), (r"nvml", "nvml")):
+    starts = {r"(__)?cuda[A-Z]": "runtime", r"cu[A-Z]": "driver", "nvml": "nvml", "cu[a-z]+[A-Z]": "maths"}
+    for pattern, library in starts.items():
         if re.match(pattern, name):
             return library
     return "worker"
@@ -109,7 +121,7 @@ def describe(argument: Argument, count: int, meanings: set[str], headers: Header
     understood = element in HANDLES or element in ROLES_OF_TYPES or meanings & {"holds", "plain"}
     if not understood and re.match("CU|cuda|nvml", element) and headers.holds_pointers(element):
         raise TableError(f"{argument.name} has pointers or handles in it")
-    return Parameter(role, HANDLES.get(element, "none"), size, count, "holds" in meanings)
+    return Parameter(role, f"::{HANDLES.get(element, 'none')}", size, count, "holds" in meanings)
 
 
 def parse_sent(call: Call, words: list[str], headers: Headers) -> None:
@@ -132,6 +144,7 @@ def parse_sent(call: Call, words: list[str], headers: Headers) -> None:
         describe(argument, counts.get(index, -1), meanings.get(index, set()), headers)
         for index, argument in enumerate(call.function.arguments)
     ]
+    call.types_sent = {each.element for each in call.function.arguments}
     if call.treatment in ("send", "learned") and any(p.role in ("out", "inout") for p in call.parameters):
         raise TableError("a call with results cannot go one way")
 

@@ -1,0 +1,4 @@
+// Every function that cufft.txt may name.
+#pragma once
+
+#include <cufftXt.h>

@@ -1,0 +1,4 @@
+// Every function that cusolver.txt may name.
+#pragma once
+
+#include <cusolverDn.h>

@@ -1,0 +1,4 @@
+// Every function that cusparse.txt may name.
+#pragma once
+
+#include <cusparse.h>
