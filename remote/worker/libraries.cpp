@@ -35,7 +35,7 @@ void set_variables(const char* lines) {
   }
   for (char** each = environ; *each != nullptr; ++each) all->push_back(*each);
   all->push_back(nullptr);
-  std::atomic_ref(environ) = all->data();
+  std::atomic_ref<char**>{environ}.store(all->data());
 }
 
 /// Empty if it is loaded.

@@ -35,6 +35,6 @@ T argument(const void* place) {
 /// Calls the real function `name`, and throws its status if it fails.
 #define YOKE_LIBRARY_CALL(name, ...)                                                        \
   check(library_status([] {                                                                 \
-    static const auto real = reinterpret_cast<decltype(&::name)>(find_in_libraries(#name)); \
-    return real;                                                                            \
+    static const auto real_function = reinterpret_cast<decltype(&::name)>(find_in_libraries(#name)); \
+    return real_function;                                                                            \
   }()(__VA_ARGS__)))

@@ -41,7 +41,7 @@ struct variant_pack {
 
 /// What running a plan needs to know of the descriptors that led to it.
 struct descriptor_notes {
-  cudnnBackendDescriptorType_t type;
+  cudnnBackendDescriptorType_t type{};
   std::unique_ptr<variant_pack> pack;
 
   // Of a tensor.
@@ -122,7 +122,8 @@ cudnnBackendDescriptorType_t type_of(const void* handle) { return locked<descrip
 }  // namespace
 
 void api::cudnnBackendCreateDescriptor(cudnnBackendDescriptorType_t type, cudnnBackendDescriptor_t* handle) {
-  descriptor_notes made{.type = type};
+  descriptor_notes made;
+  made.type = type;
   if (type == CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR) {
     made.pack = std::make_unique<variant_pack>();
     result(handle) = made.pack.get();
