@@ -1,6 +1,7 @@
 #include "client/capture.hpp"
 
 #include <map>
+#include <optional>
 #include <set>
 
 #include "api/lasting.hpp"
@@ -24,6 +25,24 @@ void began(CUstream handle) {
   const locked<origins> all;
   all->insert(origin);
   capturing = true;
+  doubt_captures();
+}
+
+struct capture_state {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  std::optional<cuuint64_t> id;
+  std::uint64_t as_of = 0;
+};
+struct states : std::map<const stream*, capture_state> {};
+std::atomic<std::uint64_t> doubts{1};
+
+capture_state state_of(const stream& asked) {
+  if (!any_capture()) return {};
+  capture_state found = (*locked<states>())[&asked];
+  if (found.as_of == doubts) return found;
+  found = {{}, std::nullopt, doubts};
+  server::cuStreamIsCapturing(asked.handle(), &found.status);
+  return (*locked<states>())[&asked] = found;
 }
 
 /// What `cuStreamGetCaptureInfo` points to.
@@ -38,14 +57,14 @@ struct edges_by_stream : std::map<const stream*, capture_edges> {};
 bool any_capture() { return capturing.load(std::memory_order_relaxed); }
 
 bool is_capturing(stream& asked) {
-  if (!any_capture() || asked.is_legacy()) return false;
-  if (locked<origins>()->contains(&asked)) return true;
-  CUstreamCaptureStatus status{};
-  server::cuStreamIsCapturing(asked.handle(), &status);
-  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+  return !asked.is_legacy() && state_of(asked).status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
+void doubt_captures() { ++doubts; }
+
 void forget_capture(const stream& of) {
+  doubt_captures();
+  locked<states>()->erase(&of);
   locked<edges_by_stream>()->erase(&of);
   const locked<origins> all;
   all->erase(&of);
@@ -74,17 +93,17 @@ void api::cuStreamEndCapture(CUstream handle, CUgraph* graph) {
 }
 
 void api::cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus* status) {
-  find_stream(handle);
-  result(status) = CU_STREAM_CAPTURE_STATUS_NONE;
-  if (any_capture()) server::cuStreamIsCapturing(handle, status);
+  result(status) = state_of(*find_stream(handle)).status;
 }
 
 void api::cuStreamGetCaptureInfo(CUstream handle, CUstreamCaptureStatus* status, cuuint64_t* id,
                                  CUgraph* graph, const CUgraphNode** nodes, const CUgraphEdgeData** edges,
                                  std::size_t* count) {
   const stream* const asked = find_stream(handle).get();
-  result(status) = CU_STREAM_CAPTURE_STATUS_NONE;
-  if (!any_capture()) return;
+  const capture_state known = state_of(*asked);
+  if ((result(status) = known.status) != CU_STREAM_CAPTURE_STATUS_ACTIVE) return;
+  if (known.id && graph == nullptr && nodes == nullptr && edges == nullptr && count == nullptr)
+    return set_if_wanted(id, *known.id);
 
   cuuint64_t its_id = 0;
   CUgraph its_graph = nullptr;
@@ -98,9 +117,10 @@ void api::cuStreamGetCaptureInfo(CUstream handle, CUstreamCaptureStatus* status,
   } while (needed > found.nodes.size());
   if (*status != CU_STREAM_CAPTURE_STATUS_ACTIVE) return;
 
+  (*locked<states>())[asked] = {*status, its_id, known.as_of};
+  set_if_wanted(id, its_id);
   const locked<edges_by_stream> all;
   const capture_edges& kept = (*all)[asked] = std::move(found);
-  set_if_wanted(id, its_id);
   set_if_wanted(graph, its_graph);
   set_if_wanted(nodes, kept.nodes.data());
   set_if_wanted(edges, kept.edges.data());

@@ -67,7 +67,8 @@ void connection::ask(exchange& call) {
   }
   waiting_.erase(call.head.ticket);
   count(statistic::round_trips, 1);
-  if (find_signature(call.head.function)->from != library::nvml && is_fault(call.status)) fail(call.status, {});
+  if (find_signature(call.head.function)->from != library::nvml && is_fault(call.status))
+    fail(call.status, {});
 }
 
 notice connection::next_callback() {
@@ -142,7 +143,8 @@ void connection::read_notice() {
       const signature* const origin = find_signature(next.subject);
       if (origin == nullptr || next.status == 0) break;
       const char* const name = status_name(library::runtime, next.status);
-      const std::string what = name != nullptr ? name : "status " + std::to_string(next.status & ~from_library);
+      const std::string what =
+          name != nullptr ? name : "status " + std::to_string(next.status & ~from_library);
       // The call that met a kernel's fault did nothing wrong, and the program sees the fault as it would
       // natively.
       if (is_fault(next.status)) return fail(next.status, {});
@@ -150,8 +152,8 @@ void connection::read_notice() {
         return fail(next.status,
                     link_->peer() + ": this client and the server were built for different CUDA versions");
       return fail(lasting_status(next.status), link_->peer() + ": " + origin->name +
-                                   " failed after it had returned, with " + what +
-                                   "; every later call fails too");
+                                                   " failed after it had returned, with " + what +
+                                                   "; every later call fails too");
     }
   }
   throw protocol_error("an unknown message from the server");

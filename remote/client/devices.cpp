@@ -54,6 +54,7 @@ std::string uuid_text(const CUuuid& uuid) {
 std::vector<device> devices_of(gpu_server& host, int& driver_version) {
   constexpr int most_devices = 256;
   const aimed at(host);
+  host.started = true;
   server_facts facts{};
   const int status = status_of([&] { server::start(&facts); });
   if (status == CUDA_ERROR_NO_DEVICE) return {};

@@ -40,7 +40,8 @@ CUdriverProcAddressQueryResult look_up(const char* name, void** function, int ve
   if (found == versions.end()) return CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT;
 
   // By its path, since NVIDIA's may be loaded under the same name.
-  static void* const driver = dlopen(file_at(entry_points).replace_filename("libcuda.so.1").c_str(), RTLD_NOW);
+  static void* const driver =
+      dlopen(file_at(entry_points).replace_filename("libcuda.so.1").c_str(), RTLD_NOW);
   require(driver != nullptr, CUDA_ERROR_SHARED_OBJECT_INIT_FAILED);
   for (const char* suffix : {"_ptsz", "_ptds", ""}) {
     if (*function == nullptr && (per_thread || *suffix == 0))
@@ -66,9 +67,10 @@ void api::cuGetExportTable(const void** table, const CUuuid* /*name*/) {
   const auto outside = std::ranges::find_if(
       callers, [](void* each) { return file_at(each).parent_path() != file_at(entry_points).parent_path(); });
   const std::string caller = outside == callers.end() ? "a library" : file_at(*outside).filename();
-  say_once(caller +
-           " cannot use a remote GPU, as it calls the driver's private interfaces. CUDA's static runtime does "
-           "that: if you build it, link it with -cudart shared");
+  say_once(
+      caller +
+      " cannot use a remote GPU, as it calls the driver's private interfaces. CUDA's static runtime does "
+      "that: if you build it, link it with -cudart shared");
   throw status_error(CUDA_ERROR_NOT_SUPPORTED);
 }
 

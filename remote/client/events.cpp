@@ -86,6 +86,7 @@ void api::cuStreamWaitEvent(CUstream where, CUevent handle, unsigned flags) {
   if (&awaited.owner->gpu.host != &find_stream(where)->host()) return api::cuEventSynchronize(handle);
   const insisting unusual(flags != 0 || awaited.captured);
   server::cuStreamWaitEvent(where, handle, flags);
+  doubt_captures();
 }
 
 }  // namespace yoke::remote

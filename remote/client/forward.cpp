@@ -54,7 +54,8 @@ class outgoing_call {
   void run() {
     const bool remembers = called_.how == treatment::cached || called_.how == treatment::learned;
     if (remembers && key_.empty())
-      key_ = key_of(function_, server_->index, context_ == nullptr ? 0 : context_->id(), settings_) + bytes_;
+      key_ =
+          key_of(function_, number_of(server_), context_ == nullptr ? 0 : context_->id(), settings_) + bytes_;
     const bool known = remembers && recall();
     if (known && called_.how == treatment::cached && !must_wait) return decode(true);
     if (called_.from != library::nvml && !called_.always) check(server_->calls.failure());
@@ -73,6 +74,7 @@ class outgoing_call {
       server_->calls.send(call_);
     } else {
       server_->calls.ask(call_);
+      if (call_.status != 0) doubt_captures();
       decode(call_.status == 0);
       check(call_.status);
     }
@@ -123,7 +125,8 @@ class outgoing_call {
     if (handle == 0) return 0;
     if (kind == handle_kind::context) return find_context(std::bit_cast<CUcontext>(handle)).id();
     // The client gives the worker's own functions a kernel's id, unless the answer is to be kept.
-    if (kind != handle_kind::function || (called_.from == library::worker && called_.how != treatment::cached))
+    if (kind != handle_kind::function ||
+        (called_.from == library::worker && called_.how != treatment::cached))
       return handle;
     const std::shared_ptr<const function> found = find_function(std::bit_cast<const void*>(handle), context_);
     settings_ = found->settings;
@@ -173,7 +176,8 @@ class outgoing_call {
     require(count <= most_message_bytes / 8 / each.size);
     append(count);
     if (each.is != role::out) append(pointer, count * each.size);
-    if (each.is == role::out || each.is == role::inout) results_[result_count_++] = {&each, pointer, count * each.size};
+    if (each.is == role::out || each.is == role::inout)
+      results_[result_count_++] = {&each, pointer, count * each.size};
   }
 
   void encode(const parameter& each, const bytes_somewhere& given) {

@@ -36,7 +36,8 @@ void open(gpu_server& host, std::size_t place) {
     if (const char* const value = std::getenv(name)) variables.append(name).append("=").append(value) += '\n';
   }
   char why_not[512] = {};
-  server::open_library(static_cast<std::uint32_t>(place), wanted.hash, variables.c_str(), why_not, sizeof why_not - 1);
+  server::open_library(static_cast<std::uint32_t>(place), wanted.hash, variables.c_str(), why_not,
+                       sizeof why_not - 1);
   if (*why_not != 0) say_once(host.calls.wire().peer() + " cannot run " + wanted.title + ": " + why_not);
   require(*why_not == 0, CUDA_ERROR_SHARED_OBJECT_INIT_FAILED);
   host.has_opened[place] = true;
@@ -57,13 +58,14 @@ class library_call {
 
   void run() {
     context* const in = choose_context();
-    gpu_server& host = in != nullptr ? in->gpu.host : host_ != nullptr ? *host_ : device_at(0).host;
+    gpu_server& host = in != nullptr ? in->gpu.host : server_without_context();
     if (host_ != nullptr && host_ != &host) refuse_mixed_servers();
     const aimed at = in != nullptr ? aimed(*in) : aimed(host);
     open(host, library_of(function_));
     if (created_) ids_[*created_] = host.new_handle();
 
-    add(std::uint64_t{function_} << 32 | host.index);
+    add(function_);
+    add(number_of(&host));
     add(in == nullptr ? 0 : in->id());
     const std::uint64_t setting = std::hash<std::string>()(shape_);
     const insisting for_results(has_host_results_);
@@ -103,6 +105,11 @@ class library_call {
     return current != nullptr && (host_ == nullptr || host_ == &current->gpu.host) ? current : nullptr;
   }
 
+  [[nodiscard]] gpu_server& server_without_context() const {
+    if (host_ != nullptr) return *host_;
+    return created_ ? device_at(0).host : servers().front();
+  }
+
   void add(const void* bytes, std::size_t size) { shape_.append(static_cast<const char*>(bytes), size); }
   void add(std::uint64_t number) { add(&number, sizeof number); }
 
@@ -121,7 +128,8 @@ class library_call {
     const parameter& each = described(index);
     if (each.is == role::out) return;
     const bool direct = each.is == role::handle || each.is == role::destroyed;
-    const char* const handles = direct ? static_cast<const char*>(given_[index]) : read<const char*>(given_[index]);
+    const char* const handles =
+        direct ? static_cast<const char*>(given_[index]) : read<const char*>(given_[index]);
     const std::uint64_t count = handles == nullptr ? 0 : elements(each);
     for (std::uint64_t i = 0; i < count; ++i) visit(read<std::uint64_t>(handles + i * each.size, each.size));
   }

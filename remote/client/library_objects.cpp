@@ -18,6 +18,8 @@ library_object& library_objects::named(std::uint64_t handle) {
   return found->second;
 }
 
-CUstream stream_of(const void* handle) { return locked<library_objects>()->named(number_of(handle)).given_stream; }
+CUstream stream_of(const void* handle) {
+  return locked<library_objects>()->named(number_of(handle)).given_stream;
+}
 
 }  // namespace yoke::remote

@@ -15,9 +15,14 @@ namespace {
 std::atomic<std::deque<gpu_server>*> connected{nullptr};
 std::atomic<int> closed_with{0};
 
+/// As natively, a child can use CUDA if its parent has only used NVML or asked for versions.
 void abandon_in_child() {
-  closed_with = CUDA_ERROR_NOT_INITIALIZED;
-  for (gpu_server& each : *connected) each.calls.wire().abandon();
+  if (connected == nullptr || closed_with != 0) return;
+  for (gpu_server& each : *connected) {
+    each.calls.wire().abandon();
+    if (each.started) closed_with = CUDA_ERROR_NOT_INITIALIZED;
+  }
+  if (closed_with == 0) connected = nullptr;
 }
 
 struct first_use {
@@ -29,7 +34,7 @@ void connect() {
   if (attempt->failure) std::rethrow_exception(attempt->failure);
   if (connected != nullptr) return;
   try {
-    auto& all = lasting<std::deque<gpu_server>>();
+    auto& all = *new std::deque<gpu_server>;  // Lasting, and new again in a child.
     for (std::unique_ptr<link>& each : connect_from_environment()) {
       const aimed at(all.emplace_back(all.size(), std::move(each)));
       server::greet(table_hash, static_cast<std::uint32_t>(all.size() - 1));

@@ -22,11 +22,13 @@ struct gpu_server {
   connection calls;
   mirror pinned;
   std::atomic<std::uint64_t> handles{0};
-  std::atomic<int> callbacks{0};  ///< Host functions that may yet run.
+  std::atomic<int> callbacks{0};     ///< Host functions that may yet run.
+  std::atomic<bool> started{false};  ///< CUDA has.
   std::array<std::atomic<bool>, most_maths_libraries> has_opened{};
 };
 
-/// Connects at first use. Throws in a child that was forked after that, and once the process is ending.
+/// Connects at first use. Throws in a child that was forked after CUDA started, and once the process is
+/// ending.
 std::deque<gpu_server>& servers();
 
 /// Throws if no server made this handle.

@@ -18,8 +18,7 @@ constexpr std::size_t functions = (1 + most_maths_libraries) * functions_in_each
 
 /// By function; null unless they are wanted.
 counts* table() {
-  static counts* const all =
-      std::getenv("YOKE_REMOTE_STATS") == nullptr ? nullptr : new counts[functions]();
+  static counts* const all = std::getenv("YOKE_REMOTE_STATS") == nullptr ? nullptr : new counts[functions]();
   return all;
 }
 

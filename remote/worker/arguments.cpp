@@ -113,8 +113,9 @@ std::size_t arguments::room_for(std::size_t index) const {
   if (mine.count == null_pointer || mine.on_gpu) return 0;
   if (is_result(each.is)) return round_up(mine.count * each.size + 1, result_alignment);
   if (!is_scalar(each.is)) return 0;
-  // Only the library knows a scalar's type, so there is room for the widest.
-  const std::uint64_t most = std::min<std::uint64_t>(wanted(index), most_message_bytes) * 2 * sizeof(double);
+  // The client says how wide a void pointer's numbers are, so there is room for the widest.
+  const std::size_t widest = each.size * (each.typed_by < 0 ? 1 : 2 * sizeof(double));
+  const std::uint64_t most = std::min<std::uint64_t>(wanted(index), most_message_bytes) * widest;
   return round_up(std::max(mine.count, most) + 1, result_alignment);
 }
 

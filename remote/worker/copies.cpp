@@ -152,20 +152,10 @@ void operation::download(fetched_bytes data, box_end from, box_size size, CUstre
   }
   require(data.size <= most_packed_bytes);
   std::vector<std::byte> bytes(data.size);
-  static const int knob = getenv("KNOB_DOWN") ? atoi(getenv("KNOB_DOWN")) : 0;
-  if (knob == 1 && size.contiguous(from) && stream == CU_STREAM_LEGACY) {
-    YOKE_CALL(cuMemcpyDtoH, bytes.data(), from.address, bytes.size());
-  } else if (knob == 2 && size.contiguous(from) && bytes.size() < 4096) {
-    static void* pinned = [] { void* p; YOKE_CALL(cuMemHostAlloc, &p, 4096, 0); return p; }();
-    YOKE_CALL(cuMemcpyDtoHAsync, pinned, from.address, bytes.size(), stream);
-    YOKE_CALL(cuStreamSynchronize, stream);
-    std::memcpy(bytes.data(), pinned, bytes.size());
-  } else {
   const CUDA_MEMCPY3D box = between(packed(bytes, size), source, size);
   size.contiguous(from) ? YOKE_CALL(cuMemcpyDtoHAsync, bytes.data(), from.address, bytes.size(), stream)
                         : YOKE_CALL(cuMemcpy3DAsync, &box, stream);
   YOKE_CALL(cuStreamSynchronize, stream);
-  }
   report_results();
   deliver(bytes);
 }

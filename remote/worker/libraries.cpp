@@ -61,7 +61,8 @@ struct workspaces {
 
 }  // namespace
 
-void operation::open_library(std::uint32_t place, std::uint64_t hash, const char* variables, char* why_not, std::uint32_t size) {
+void operation::open_library(std::uint32_t place, std::uint64_t hash, const char* variables, char* why_not,
+                             std::uint32_t size) {
   require(place < most_maths_libraries && variables != nullptr && why_not != nullptr);
   std::snprintf(why_not, size, "%s", load(place, hash, variables).c_str());
 }

@@ -33,8 +33,8 @@ T argument(const void* place) {
 }  // namespace yoke::remote
 
 /// Calls the real function `name`, and throws its status if it fails.
-#define YOKE_LIBRARY_CALL(name, ...)                                                        \
-  check(library_status([] {                                                                 \
+#define YOKE_LIBRARY_CALL(name, ...)                                                                 \
+  check(library_status([] {                                                                          \
     static const auto real_function = reinterpret_cast<decltype(&::name)>(find_in_libraries(#name)); \
     return real_function;                                                                            \
   }()(__VA_ARGS__)))

@@ -58,7 +58,8 @@ int run(const signature& called, arguments& given) {
     given.bring_in();
     if (running.head.payload == 0) offer_turn();
     const std::uint16_t function = running.head.function;
-    check(is_maths(function) ? call_library(function, given.addresses()) : thunks[function](given.addresses()));
+    check(is_maths(function) ? call_library(function, given.addresses())
+                             : thunks[function](given.addresses()));
     given.hand_out(running.head.context);
     return 0;
   } catch (const status_error& failure) {

@@ -2,6 +2,7 @@
 #include <cuda.h>
 #include <cudaTypedefs.h>
 #include <dlfcn.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -245,6 +246,25 @@ CASE(driver_compiles_and_links_ptx, on_gpu) {
   text.replace(text.find("ret;"), 3, "oops");
   EXPECT_EQ(cuModuleLoadDataEx(&module, text.c_str(), 2, options, values), CUDA_ERROR_INVALID_PTX);
   EXPECT(std::strstr(log, "oops") != nullptr);
+}
+
+// PyTorch counts devices with NVML for this reason.
+CASE(child_can_use_cuda_after_nvml, anywhere) {
+  const auto expect_named = [] {
+    nvmlDevice_t device = nullptr;
+    char name[nvml_text_size] = {};
+    OK(NVML(nvmlInit_v2)());
+    OK(NVML(nvmlDeviceGetHandleByIndex_v2)(0, &device));
+    OK(NVML(nvmlDeviceGetName)(device, name, sizeof name));
+  };
+  expect_named();
+  const pid_t child = fork();
+  expect_named();
+  start();
+  if (child == 0) std::exit(check::failed ? 1 : 0);
+  int status = 0;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
 }
 
 CASE(nvml_describes_the_device, anywhere) {

@@ -24,7 +24,8 @@ inline std::size_t bytes_in(cudnnBackendAttributeType_t type) {
       return sizeof(cudnnFraction_t);
     default:
       // The rest, up to this one, are 32-bit numbers and enumerations.
-      require(type != CUDNN_TYPE_HANDLE && type != CUDNN_TYPE_VOID_PTR && type != CUDNN_TYPE_BACKEND_DESCRIPTOR &&
+      require(type != CUDNN_TYPE_HANDLE && type != CUDNN_TYPE_VOID_PTR &&
+                  type != CUDNN_TYPE_BACKEND_DESCRIPTOR &&
                   static_cast<unsigned>(type) <= CUDNN_TYPE_RNG_DISTRIBUTION,
               CUDA_ERROR_NOT_SUPPORTED);
       return 4;
@@ -47,22 +48,23 @@ void dnn_set_descriptors(cudnnBackendDescriptor_t target, cudnnBackendAttributeN
                          const cudnnBackendDescriptor_t* others, std::uint32_t count);
 void dnn_set_handle(cudnnBackendDescriptor_t target, cudnnBackendAttributeName_t name, cudnnHandle_t handle);
 void dnn_get_values(cudnnBackendDescriptor_t source, cudnnBackendAttributeName_t name,
-                    cudnnBackendAttributeType_t type, std::byte* values, std::uint32_t size, std::int64_t* found);
+                    cudnnBackendAttributeType_t type, std::byte* values, std::uint32_t size,
+                    std::int64_t* found);
 void dnn_get_descriptors(cudnnBackendDescriptor_t source, cudnnBackendAttributeName_t name,
                          const cudnnBackendDescriptor_t* others, std::uint32_t count, std::int64_t* found);
 void dnn_get_handle(cudnnBackendDescriptor_t source, cudnnBackendAttributeName_t name, cudnnHandle_t* handle);
 
 /// With what a variant pack holds, since programs make one for each run.
 void dnn_run(cudnnHandle_t handle, cudnnBackendDescriptor_t plan, dnn_action action, cudaGraph_t graph,
-             const std::int64_t* ids, const std::uint64_t* pointers, const dnn_value* values, std::uint32_t count,
-             void* workspace);
+             const std::int64_t* ids, const std::uint64_t* pointers, const dnn_value* values,
+             std::uint32_t count, void* workspace);
 
 /// With `only_size`, gives the workspace that the loss needs.
 void dnn_ctc_loss(cudnnHandle_t handle, cudnnTensorDescriptor_t inputs, const void* probabilities,
                   const int* labels, std::uint32_t count, const int* label_lengths, const int* input_lengths,
                   std::uint32_t batch, void* costs, cudnnTensorDescriptor_t outputs, void* gradients,
-                  cudnnCTCLossAlgo_t algorithm, cudnnCTCLossDescriptor_t loss, void* workspace, std::size_t* size,
-                  int only_size);
+                  cudnnCTCLossAlgo_t algorithm, cudnnCTCLossDescriptor_t loss, void* workspace,
+                  std::size_t* size, int only_size);
 
 }  // namespace operation
 }  // namespace yoke::remote

@@ -12,7 +12,8 @@ enum class rand_table : std::uint32_t { directions_32, directions_64, scrambling
 
 inline std::size_t bytes_in(rand_table which) {
   constexpr std::size_t most_dimensions = 20000;
-  constexpr std::size_t each[] = {sizeof(curandDirectionVectors32_t), sizeof(curandDirectionVectors64_t), 4, 8};
+  constexpr std::size_t each[] = {sizeof(curandDirectionVectors32_t), sizeof(curandDirectionVectors64_t), 4,
+                                  8};
   require(which <= rand_table::scrambling_64);
   return most_dimensions * each[static_cast<std::size_t>(which)];
 }

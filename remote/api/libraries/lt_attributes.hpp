@@ -52,10 +52,14 @@ inline constexpr lt_attribute lt_product_attributes[] = {
 };
 
 inline constexpr lt_attribute lt_layout_attributes[] = {
-    {CUBLASLT_MATRIX_LAYOUT_TYPE, 4},         {CUBLASLT_MATRIX_LAYOUT_ORDER, 4},
-    {CUBLASLT_MATRIX_LAYOUT_ROWS, 8},         {CUBLASLT_MATRIX_LAYOUT_COLS, 8},
-    {CUBLASLT_MATRIX_LAYOUT_LD, 8},           {CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, 4},
-    {CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, 8}, {CUBLASLT_MATRIX_LAYOUT_PLANE_OFFSET, 8},
+    {CUBLASLT_MATRIX_LAYOUT_TYPE, 4},
+    {CUBLASLT_MATRIX_LAYOUT_ORDER, 4},
+    {CUBLASLT_MATRIX_LAYOUT_ROWS, 8},
+    {CUBLASLT_MATRIX_LAYOUT_COLS, 8},
+    {CUBLASLT_MATRIX_LAYOUT_LD, 8},
+    {CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, 4},
+    {CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, 8},
+    {CUBLASLT_MATRIX_LAYOUT_PLANE_OFFSET, 8},
     {CUBLASLT_MATRIX_LAYOUT_BATCH_MODE, 4},
 };
 
@@ -67,10 +71,14 @@ inline constexpr lt_attribute lt_transform_attributes[] = {
 };
 
 inline constexpr lt_attribute lt_preference_attributes[] = {
-    {CUBLASLT_MATMUL_PREF_SEARCH_MODE, 4},           {CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, 8},
-    {CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, 4}, {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, 4},
-    {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, 4}, {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, 4},
-    {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, 4}, {CUBLASLT_MATMUL_PREF_MAX_WAVES_COUNT, 4},
+    {CUBLASLT_MATMUL_PREF_SEARCH_MODE, 4},
+    {CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, 8},
+    {CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, 4},
+    {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, 4},
+    {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, 4},
+    {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, 4},
+    {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, 4},
+    {CUBLASLT_MATMUL_PREF_MAX_WAVES_COUNT, 4},
     {CUBLASLT_MATMUL_PREF_IMPL_MASK, 8},
 };
 
@@ -79,8 +87,12 @@ struct lt_form {
   lt_kind kind;
   std::span<const lt_attribute> attributes;
 };
-constexpr lt_form form_of(const cublasLtMatmulDescOpaque_t*) { return {lt_kind::product, lt_product_attributes}; }
-constexpr lt_form form_of(const cublasLtMatrixLayoutOpaque_t*) { return {lt_kind::layout, lt_layout_attributes}; }
+constexpr lt_form form_of(const cublasLtMatmulDescOpaque_t*) {
+  return {lt_kind::product, lt_product_attributes};
+}
+constexpr lt_form form_of(const cublasLtMatrixLayoutOpaque_t*) {
+  return {lt_kind::layout, lt_layout_attributes};
+}
 constexpr lt_form form_of(const cublasLtMatrixTransformDescOpaque_t*) {
   return {lt_kind::transform, lt_transform_attributes};
 }
@@ -99,7 +111,8 @@ constexpr std::size_t bytes_needed() {
 template <class Descriptor, class F>
 void for_each_attribute(Descriptor& of, F visit) {
   static_assert(bytes_needed<Descriptor>() <= sizeof of);
-  auto* value = reinterpret_cast<std::conditional_t<std::is_const_v<Descriptor>, const char, char>*>(&of.data[1]);
+  auto* value =
+      reinterpret_cast<std::conditional_t<std::is_const_v<Descriptor>, const char, char>*>(&of.data[1]);
   std::uint64_t bit = 1;
   for (const lt_attribute& each : form_of(&of).attributes) {
     visit(each, value, bit);

@@ -18,25 +18,27 @@ void copy_matrix(std::int64_t rows, std::int64_t columns, std::int64_t element, 
 
 }  // namespace
 
-void api::cublasGetStream_v2(cublasHandle_t handle, cudaStream_t* stream) { result(stream) = stream_of(handle); }
+void api::cublasGetStream_v2(cublasHandle_t handle, cudaStream_t* stream) {
+  result(stream) = stream_of(handle);
+}
 
 // Each has forms for both directions, for 32 and 64 bits, and with a stream.
-#define YOKE_COPIES(way, bits, number)                                                                          \
-  void api::cublas##way##Vector##bits(number n, number size, const void* x, number x_step, void* y,             \
-                                      number y_step) {                                                          \
-    copy_matrix(1, n, size, x, x_step, y, y_step, {});                                                          \
-  }                                                                                                             \
-  void api::cublas##way##VectorAsync##bits(number n, number size, const void* x, number x_step, void* y,        \
-                                           number y_step, cudaStream_t stream) {                                \
-    copy_matrix(1, n, size, x, x_step, y, y_step, queued_in(stream));                                           \
-  }                                                                                                             \
-  void api::cublas##way##Matrix##bits(number rows, number columns, number size, const void* a, number a_rows,   \
-                                      void* b, number b_rows) {                                                 \
-    copy_matrix(rows, columns, size, a, a_rows, b, b_rows, {});                                                 \
-  }                                                                                                             \
-  void api::cublas##way##MatrixAsync##bits(number rows, number columns, number size, const void* a,             \
-                                           number a_rows, void* b, number b_rows, cudaStream_t stream) {        \
-    copy_matrix(rows, columns, size, a, a_rows, b, b_rows, queued_in(stream));                                  \
+#define YOKE_COPIES(way, bits, number)                                                                   \
+  void api::cublas##way##Vector##bits(number n, number size, const void* x, number x_step, void* y,      \
+                                      number y_step) {                                                   \
+    copy_matrix(1, n, size, x, x_step, y, y_step, {});                                                   \
+  }                                                                                                      \
+  void api::cublas##way##VectorAsync##bits(number n, number size, const void* x, number x_step, void* y, \
+                                           number y_step, cudaStream_t stream) {                         \
+    copy_matrix(1, n, size, x, x_step, y, y_step, queued_in(stream));                                    \
+  }                                                                                                      \
+  void api::cublas##way##Matrix##bits(number rows, number columns, number size, const void* a,           \
+                                      number a_rows, void* b, number b_rows) {                           \
+    copy_matrix(rows, columns, size, a, a_rows, b, b_rows, {});                                          \
+  }                                                                                                      \
+  void api::cublas##way##MatrixAsync##bits(number rows, number columns, number size, const void* a,      \
+                                           number a_rows, void* b, number b_rows, cudaStream_t stream) { \
+    copy_matrix(rows, columns, size, a, a_rows, b, b_rows, queued_in(stream));                           \
   }
 
 YOKE_COPIES(Set, , int)

@@ -69,8 +69,8 @@ struct product : lt_product {
 
 }  // namespace
 
-void api::cublasLtMatmulDescInit_internal(cublasLtMatmulDesc_t place, size_t size, cublasComputeType_t compute,
-                                          cudaDataType_t scale) {
+void api::cublasLtMatmulDescInit_internal(cublasLtMatmulDesc_t place, size_t size,
+                                          cublasComputeType_t compute, cudaDataType_t scale) {
   set(cleared(place, size), CUBLASLT_MATMUL_DESC_COMPUTE_TYPE, compute);
   set(*place, CUBLASLT_MATMUL_DESC_SCALE_TYPE, scale);
 }
@@ -111,13 +111,14 @@ void api::cublasLtMatmulPreferenceCreate(cublasLtMatmulPreference_t* handle) {
   create(handle, api::cublasLtMatmulPreferenceInit_internal);
 }
 
-#define YOKE_DESCRIPTOR(name, attribute)                                                                     \
-  void api::name##Destroy(name##_t handle) { delete handle; }                                                \
-  void api::name##SetAttribute(name##_t handle, attribute which, const void* value, size_t size) {           \
-    set_attribute(handle, which, value, size);                                                               \
-  }                                                                                                          \
-  void api::name##GetAttribute(name##_t handle, attribute which, void* value, size_t size, size_t* written) { \
-    get_attribute(handle, which, value, size, written);                                                      \
+#define YOKE_DESCRIPTOR(name, attribute)                                                           \
+  void api::name##Destroy(name##_t handle) { delete handle; }                                      \
+  void api::name##SetAttribute(name##_t handle, attribute which, const void* value, size_t size) { \
+    set_attribute(handle, which, value, size);                                                     \
+  }                                                                                                \
+  void api::name##GetAttribute(name##_t handle, attribute which, void* value, size_t size,         \
+                               size_t* written) {                                                  \
+    get_attribute(handle, which, value, size, written);                                            \
   }
 
 YOKE_DESCRIPTOR(cublasLtMatmulDesc, cublasLtMatmulDescAttributes_t)
@@ -132,12 +133,14 @@ void api::cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t handle, cublasLtMatmul
                                          cublasLtMatmulHeuristicResult_t* found, int* got) {
   const product asked(operation, a, b, c, d);
   result(got) = 0;
-  server::lt_suggest(handle, asked.sent(), asked.pointers, asked.count, or_zeros(preference), found, wanted, got);
+  server::lt_suggest(handle, asked.sent(), asked.pointers, asked.count, or_zeros(preference), found, wanted,
+                     got);
 }
 
 void api::cublasLtMatmulAlgoCheck(cublasLtHandle_t handle, cublasLtMatmulDesc_t operation,
-                                  cublasLtMatrixLayout_t a, cublasLtMatrixLayout_t b, cublasLtMatrixLayout_t c,
-                                  cublasLtMatrixLayout_t d, const cublasLtMatmulAlgo_t* algorithm,
+                                  cublasLtMatrixLayout_t a, cublasLtMatrixLayout_t b,
+                                  cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t d,
+                                  const cublasLtMatmulAlgo_t* algorithm,
                                   cublasLtMatmulHeuristicResult_t* found) {
   const product asked(operation, a, b, c, d);
   cublasLtMatmulHeuristicResult_t checked{};
@@ -169,8 +172,8 @@ void api::cublasLtMatrixTransform(cublasLtHandle_t handle, cublasLtMatrixTransfo
   const lt_transform asked{or_zeros(operation), {or_zeros(a_layout), or_zeros(b_layout), or_zeros(c_layout)}};
   server::lt_convert(handle, asked,
                      attribute_of<cudaDataType>(asked.operation, CUBLASLT_MATRIX_TRANSFORM_DESC_SCALE_TYPE),
-                     attribute_of<int>(asked.operation, CUBLASLT_MATRIX_TRANSFORM_DESC_POINTER_MODE), alpha, beta,
-                     a, b, c, stream);
+                     attribute_of<int>(asked.operation, CUBLASLT_MATRIX_TRANSFORM_DESC_POINTER_MODE), alpha,
+                     beta, a, b, c, stream);
 }
 
 }  // namespace yoke::remote

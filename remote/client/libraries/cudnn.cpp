@@ -31,11 +31,12 @@ void api::cudnnGetStream(cudnnHandle_t handle, cudaStream_t* stream) { result(st
 void api::cudnnGetCTCLossWorkspaceSize(cudnnHandle_t handle, cudnnTensorDescriptor_t inputs,
                                        cudnnTensorDescriptor_t outputs, const int* labels,
                                        const int* label_lengths, const int* input_lengths,
-                                       cudnnCTCLossAlgo_t algorithm, cudnnCTCLossDescriptor_t loss, size_t* size) {
+                                       cudnnCTCLossAlgo_t algorithm, cudnnCTCLossDescriptor_t loss,
+                                       size_t* size) {
   const label_counts counts(inputs, label_lengths);
   result(size) = 0;
-  server::dnn_ctc_loss(handle, inputs, nullptr, labels, counts.labels, label_lengths, input_lengths, counts.batch,
-                       nullptr, outputs, nullptr, algorithm, loss, nullptr, size, 1);
+  server::dnn_ctc_loss(handle, inputs, nullptr, labels, counts.labels, label_lengths, input_lengths,
+                       counts.batch, nullptr, outputs, nullptr, algorithm, loss, nullptr, size, 1);
 }
 
 void api::cudnnCTCLoss(cudnnHandle_t handle, cudnnTensorDescriptor_t inputs, const void* probabilities,

@@ -59,7 +59,8 @@ struct descriptor_notes {
     if (name == CUDNN_ATTR_TENSOR_UNIQUE_ID) id = *wide;
     if (name == CUDNN_ATTR_TENSOR_DATA_TYPE) numbers = *static_cast<const int*>(given);
     if (name == CUDNN_ATTR_TENSOR_IS_BY_VALUE) by_value = *static_cast<const char*>(given) != 0;
-    if (name == CUDNN_ATTR_TENSOR_DIMENSIONS) elements = std::accumulate(wide, wide + count, 1L, std::multiplies());
+    if (name == CUDNN_ATTR_TENSOR_DIMENSIONS)
+      elements = std::accumulate(wide, wide + count, 1L, std::multiplies());
     if (name == CUDNN_ATTR_EXECUTION_PLAN_JSON_REPRESENTATION) from_text = true;
   }
 };
@@ -72,7 +73,8 @@ struct descriptors : std::unordered_map<const void*, descriptor_notes> {
   }
 
   void pass_values(const void* from, const void* to) {
-    if (from != nullptr && to != nullptr) named(to).values.insert(named(from).values.begin(), named(from).values.end());
+    if (from != nullptr && to != nullptr)
+      named(to).values.insert(named(from).values.begin(), named(from).values.end());
   }
 };
 
@@ -81,8 +83,8 @@ std::uint32_t checked_size(std::int64_t count, std::size_t each) {
   return static_cast<std::uint32_t>(count * each);
 }
 
-void run(cudnnHandle_t handle, cudnnBackendDescriptor_t plan, cudnnBackendDescriptor_t pack, dnn_action action,
-         cudaGraph_t graph) {
+void run(cudnnHandle_t handle, cudnnBackendDescriptor_t plan, cudnnBackendDescriptor_t pack,
+         dnn_action action, cudaGraph_t graph) {
   variant_pack given;
   std::vector<dnn_value> values;
   {
@@ -96,7 +98,8 @@ void run(cudnnHandle_t handle, cudnnBackendDescriptor_t plan, cudnnBackendDescri
       std::uint64_t& pointer = given.pointers[i];
       if (pointer == 0) continue;
       if (const auto found = planned.values.find(given.ids[i]); found != planned.values.end()) {
-        if (found->second > sizeof values[i].bytes) refuse("a tensor that is passed by value must be one number");
+        if (found->second > sizeof values[i].bytes)
+          refuse("a tensor that is passed by value must be one number");
         values[i].is_given = 1;
         std::memcpy(values[i].bytes, std::bit_cast<const void*>(std::exchange(pointer, 1)), found->second);
       } else if (planned.from_text && !is_reserved(pointer) && !allocation_at(pointer)) {
@@ -157,7 +160,8 @@ void api::cudnnBackendSetAttribute(cudnnBackendDescriptor_t handle, name_type na
                                    std::int64_t count, const void* elements) {
   const std::uint32_t number = checked_size(count, 1);
   if (if_pack(handle, [&](variant_pack& pack) {
-        require(!pack.finalized && elements != nullptr && (name != CUDNN_ATTR_VARIANT_PACK_WORKSPACE || count == 1));
+        require(!pack.finalized && elements != nullptr &&
+                (name != CUDNN_ATTR_VARIANT_PACK_WORKSPACE || count == 1));
         pack.with(name, type, [&](auto& kept) {
           kept.resize(number);
           std::memcpy(kept.data(), elements, std::span(kept).size_bytes());
@@ -174,7 +178,8 @@ void api::cudnnBackendSetAttribute(cudnnBackendDescriptor_t handle, name_type na
     if (elements != nullptr && count != 0) locked<descriptors>()->named(handle).note(name, elements, number);
     return;
   }
-  const std::span others(static_cast<const cudnnBackendDescriptor_t*>(elements), elements == nullptr ? 0 : number);
+  const std::span others(static_cast<const cudnnBackendDescriptor_t*>(elements),
+                         elements == nullptr ? 0 : number);
   server::dnn_set_descriptors(handle, name, others.data(), number);
   const locked<descriptors> all;
   for (const void* each : others) all->pass_values(each, handle);
@@ -185,7 +190,8 @@ void api::cudnnBackendGetAttribute(cudnnBackendDescriptor_t handle, name_type na
   const std::uint32_t number = checked_size(room, 1);
   std::int64_t found = 1;
   const auto copy_out = [&](const void* from, std::size_t each) {
-    if (elements != nullptr && std::min(found, room) > 0) std::memcpy(elements, from, std::min(found, room) * each);
+    if (elements != nullptr && std::min(found, room) > 0)
+      std::memcpy(elements, from, std::min(found, room) * each);
     set_if_wanted(count, found);
   };
   if (if_pack(handle, [&](variant_pack& pack) {
@@ -208,14 +214,16 @@ void api::cudnnBackendGetAttribute(cudnnBackendDescriptor_t handle, name_type na
                            static_cast<std::uint32_t>(values.size() - 1), &found);
     return copy_out(values.data(), bytes_in(type));
   }
-  const std::span others(static_cast<const cudnnBackendDescriptor_t*>(elements), elements == nullptr ? 0 : number);
+  const std::span others(static_cast<const cudnnBackendDescriptor_t*>(elements),
+                         elements == nullptr ? 0 : number);
   server::dnn_get_descriptors(handle, name, others.data(), number, &found);
   set_if_wanted(count, found);
   const locked<descriptors> all;
   for (const void* each : others) all->pass_values(handle, each);
 }
 
-void api::cudnnBackendExecute(cudnnHandle_t handle, cudnnBackendDescriptor_t plan, cudnnBackendDescriptor_t pack) {
+void api::cudnnBackendExecute(cudnnHandle_t handle, cudnnBackendDescriptor_t plan,
+                              cudnnBackendDescriptor_t pack) {
   run(handle, plan, pack, dnn_action::execute, nullptr);
 }
 

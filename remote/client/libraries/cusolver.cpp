@@ -5,6 +5,8 @@
 
 namespace yoke::remote {
 
-void api::cusolverDnGetStream(cusolverDnHandle_t handle, cudaStream_t* stream) { result(stream) = stream_of(handle); }
+void api::cusolverDnGetStream(cusolverDnHandle_t handle, cudaStream_t* stream) {
+  result(stream) = stream_of(handle);
+}
 
 }  // namespace yoke::remote

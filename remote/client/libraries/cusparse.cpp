@@ -5,6 +5,8 @@
 
 namespace yoke::remote {
 
-void api::cusparseGetStream(cusparseHandle_t handle, cudaStream_t* stream) { result(stream) = stream_of(handle); }
+void api::cusparseGetStream(cusparseHandle_t handle, cudaStream_t* stream) {
+  result(stream) = stream_of(handle);
+}
 
 }  // namespace yoke::remote

@@ -35,15 +35,16 @@ void set(product_descriptor* real, int name, const void* value, std::size_t size
   YOKE_LIBRARY_CALL(cublasLtMatmulDescSetAttribute, real, cublasLtMatmulDescAttributes_t(name), value, size);
 }
 void set(layout_descriptor* real, int name, const void* value, std::size_t size) {
-  YOKE_LIBRARY_CALL(cublasLtMatrixLayoutSetAttribute, real, cublasLtMatrixLayoutAttribute_t(name), value, size);
+  YOKE_LIBRARY_CALL(cublasLtMatrixLayoutSetAttribute, real, cublasLtMatrixLayoutAttribute_t(name), value,
+                    size);
 }
 void set(transform_descriptor* real, int name, const void* value, std::size_t size) {
-  YOKE_LIBRARY_CALL(cublasLtMatrixTransformDescSetAttribute, real, cublasLtMatrixTransformDescAttributes_t(name),
-                    value, size);
+  YOKE_LIBRARY_CALL(cublasLtMatrixTransformDescSetAttribute, real,
+                    cublasLtMatrixTransformDescAttributes_t(name), value, size);
 }
 void set(preference_descriptor* real, int name, const void* value, std::size_t size) {
-  YOKE_LIBRARY_CALL(cublasLtMatmulPreferenceSetAttribute, real, cublasLtMatmulPreferenceAttributes_t(name), value,
-                    size);
+  YOKE_LIBRARY_CALL(cublasLtMatmulPreferenceSetAttribute, real, cublasLtMatmulPreferenceAttributes_t(name),
+                    value, size);
 }
 
 /// Converts to the library's handle, which is null if the program's was.
@@ -99,10 +100,12 @@ void operation::lt_read(lt_kind kind, const std::uint64_t* descriptor, std::uint
                         std::byte* value, std::size_t size, std::size_t* written) {
   switch (kind) {
     case lt_kind::product:
-      return YOKE_LIBRARY_CALL(cublasLtMatmulDescGetAttribute, from_words<product_descriptor>(descriptor, words),
+      return YOKE_LIBRARY_CALL(cublasLtMatmulDescGetAttribute,
+                               from_words<product_descriptor>(descriptor, words),
                                cublasLtMatmulDescAttributes_t(attribute), value, size, written);
     case lt_kind::layout:
-      return YOKE_LIBRARY_CALL(cublasLtMatrixLayoutGetAttribute, from_words<layout_descriptor>(descriptor, words),
+      return YOKE_LIBRARY_CALL(cublasLtMatrixLayoutGetAttribute,
+                               from_words<layout_descriptor>(descriptor, words),
                                cublasLtMatrixLayoutAttribute_t(attribute), value, size, written);
     case lt_kind::transform:
       return YOKE_LIBRARY_CALL(cublasLtMatrixTransformDescGetAttribute,
@@ -127,23 +130,24 @@ void operation::lt_check(cublasLtHandle_t handle, lt_product product, const std:
                          std::uint32_t count, const cublasLtMatmulAlgo_t* algorithm,
                          cublasLtMatmulHeuristicResult_t* found) {
   real_product real(product, pointers, count);
-  YOKE_LIBRARY_CALL(cublasLtMatmulAlgoCheck, handle, real.operation, real.a, real.b, real.c, real.d, algorithm,
-                    found);
+  YOKE_LIBRARY_CALL(cublasLtMatmulAlgoCheck, handle, real.operation, real.a, real.b, real.c, real.d,
+                    algorithm, found);
 }
 
 void operation::lt_multiply(cublasLtHandle_t handle, lt_product product, const std::uint64_t* pointers,
-                            std::uint32_t count, cudaDataType /*scale*/, int /*alpha_mode*/, const void* alpha,
-                            int /*beta_mode*/, const void* beta, const void* a, const void* b, const void* c,
-                            void* d, const cublasLtMatmulAlgo_t* algorithm, std::uint32_t algorithms,
-                            void* workspace, std::size_t size, cudaStream_t stream) {
+                            std::uint32_t count, cudaDataType /*scale*/, int /*alpha_mode*/,
+                            const void* alpha, int /*beta_mode*/, const void* beta, const void* a,
+                            const void* b, const void* c, void* d, const cublasLtMatmulAlgo_t* algorithm,
+                            std::uint32_t algorithms, void* workspace, std::size_t size,
+                            cudaStream_t stream) {
   real_product real(product, pointers, count);
   YOKE_LIBRARY_CALL(cublasLtMatmul, handle, real.operation, alpha, a, real.a, b, real.b, beta, c, real.c, d,
                     real.d, algorithms == 0 ? nullptr : algorithm, workspace, size, stream);
 }
 
-void operation::lt_convert(cublasLtHandle_t handle, lt_transform transform, cudaDataType /*scale*/, int /*mode*/,
-                           const void* alpha, const void* beta, const void* a, const void* b, void* c,
-                           cudaStream_t stream) {
+void operation::lt_convert(cublasLtHandle_t handle, lt_transform transform, cudaDataType /*scale*/,
+                           int /*mode*/, const void* alpha, const void* beta, const void* a, const void* b,
+                           void* c, cudaStream_t stream) {
   YOKE_LIBRARY_CALL(cublasLtMatrixTransform, handle, real_descriptor(transform.operation), alpha, a,
                     real_descriptor(transform.layouts[0]), beta, b, real_descriptor(transform.layouts[1]), c,
                     real_descriptor(transform.layouts[2]), stream);

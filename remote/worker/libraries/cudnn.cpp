@@ -19,7 +19,8 @@ void set(cudnnBackendDescriptor_t target, cudnnBackendAttributeName_t name, cudn
 std::int64_t get(cudnnBackendDescriptor_t source, cudnnBackendAttributeName_t name,
                  cudnnBackendAttributeType_t type, std::size_t room, void* values) {
   std::int64_t found = 0;
-  YOKE_LIBRARY_CALL(cudnnBackendGetAttribute, source, name, type, static_cast<std::int64_t>(room), &found, values);
+  YOKE_LIBRARY_CALL(cudnnBackendGetAttribute, source, name, type, static_cast<std::int64_t>(room), &found,
+                    values);
   return found;
 }
 
@@ -32,7 +33,8 @@ struct descriptor_deleter {
 }  // namespace
 
 void operation::dnn_set_values(cudnnBackendDescriptor_t target, cudnnBackendAttributeName_t name,
-                               cudnnBackendAttributeType_t type, const std::byte* values, std::uint32_t size) {
+                               cudnnBackendAttributeType_t type, const std::byte* values,
+                               std::uint32_t size) {
   set(target, name, type, size / bytes_in(type), values);
 }
 
@@ -67,9 +69,9 @@ void operation::dnn_get_handle(cudnnBackendDescriptor_t source, cudnnBackendAttr
   get(source, name, CUDNN_TYPE_HANDLE, 1, static_cast<void*>(handle));
 }
 
-void operation::dnn_run(cudnnHandle_t handle, cudnnBackendDescriptor_t plan, dnn_action action, cudaGraph_t graph,
-                        const std::int64_t* ids, const std::uint64_t* pointers, const dnn_value* values,
-                        std::uint32_t count, void* workspace) {
+void operation::dnn_run(cudnnHandle_t handle, cudnnBackendDescriptor_t plan, dnn_action action,
+                        cudaGraph_t graph, const std::int64_t* ids, const std::uint64_t* pointers,
+                        const dnn_value* values, std::uint32_t count, void* workspace) {
   require(ids != nullptr && pointers != nullptr && values != nullptr);
   std::vector<std::uint64_t> places(pointers, pointers + count);
   for (std::size_t i = 0; i < count; ++i) {
@@ -96,7 +98,8 @@ void operation::dnn_ctc_loss(cudnnHandle_t handle, cudnnTensorDescriptor_t input
                              const int* labels, std::uint32_t count, const int* label_lengths,
                              const int* input_lengths, std::uint32_t batch, void* costs,
                              cudnnTensorDescriptor_t outputs, void* gradients, cudnnCTCLossAlgo_t algorithm,
-                             cudnnCTCLossDescriptor_t loss, void* workspace, std::size_t* size, int only_size) {
+                             cudnnCTCLossDescriptor_t loss, void* workspace, std::size_t* size,
+                             int only_size) {
   cudnnDataType_t type{};
   int rank = 0;
   int extents[3] = {};

@@ -12,7 +12,8 @@ set(sanitize -fsanitize=address,undefined -fno-sanitize=enum -fno-sanitize-recov
 add_library(sanitized_worker OBJECT ${CMAKE_CURRENT_BINARY_DIR}/worker.cpp)
 set_target_properties(sanitized_worker PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_compile_options(sanitized_worker PUBLIC -O0 -g1 ${sanitize} PRIVATE -w)
-target_link_libraries(sanitized_worker PUBLIC yoke_wire yoke_api_headers ${sanitize})
+# Only the maths libraries' tables and calls come from the ordinary worker.
+target_link_libraries(sanitized_worker PUBLIC yoke_worker_calls yoke_wire yoke_api_headers ${sanitize})
 add_dependencies(sanitized_worker yoke_generated_calls)
 
 add_executable(remote_fuzz parts.cpp sessions.cpp)

@@ -36,7 +36,7 @@ struct call {
   std::size_t function;
   std::vector<argument> given;
 
-  [[nodiscard]] const signature& of() const { return signatures[function]; }
+  [[nodiscard]] const signature& of() const { return *find_signature(function); }
   [[nodiscard]] bool is(std::string_view name) const { return name == of().name; }
 };
 
@@ -50,6 +50,9 @@ inline call call_to(std::string_view name, std::vector<argument> given = {}) {
 inline bool is_pointer(role is) {
   return is == role::in || is == role::out || is == role::inout || is == role::text;
 }
+
+inline bool is_scalar(role is) { return is == role::scalar || is == role::scalar_result; }
+inline bool is_host_work(role is) { return is == role::generated || is == role::scratch; }
 
 struct encoded {
   blob message;
@@ -67,6 +70,9 @@ inline encoded encode(const call& made) {
     const argument& given = made.given[i];
     if (each.is == role::sent) {
       result.payload = given.data;
+    } else if (is_scalar(each.is) || is_host_work(each.is)) {
+      append(argument(given.null ? in_gpu_memory : given.data.size()).data, 8);
+      if (given.null || is_scalar(each.is)) append(given.data, given.null ? 8 : given.data.size());
     } else if (!is_pointer(each.is)) {
       append(given.data, each.is == role::fetched || each.is == role::created ? 8 : each.size);
     } else {
@@ -80,9 +86,11 @@ inline encoded encode(const call& made) {
 /// Draws on numbers that matter: limits, and the addresses and handles that it is told of.
 class inventor {
  public:
-  explicit inventor(unsigned seed) : random_{seed} {
-    for (std::size_t function = 0; function < signatures.size(); ++function) {
-      if (signatures[function].how != treatment::local) sent_.push_back(function);
+  /// Of the first `tables`, which are CUDA's and then the maths libraries'.
+  explicit inventor(unsigned seed, std::size_t tables = 1) : random_{seed} {
+    for (std::size_t function = 0; function < tables * functions_in_each_table; ++function) {
+      const signature* const found = find_signature(function);
+      if (found != nullptr && found->how != treatment::local) sent_.push_back(function);
     }
   }
 
@@ -151,6 +159,7 @@ class inventor {
       for (std::size_t turn = 0; turn < std::min<std::size_t>(round_up(size, 8) / 8, 8); ++turn)
         disturb(data, each.kind);
       made.given.push_back(each.is == role::text ? argument("tally") : argument(data));
+      made.given.back().null = is_scalar(each.is) && one_in(3);
     }
     for (const parameter& each : parameters) {
       if (each.count < 0) continue;

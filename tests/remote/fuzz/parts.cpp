@@ -7,6 +7,7 @@
 
 #include "api/code_hash.hpp"
 #include "api/image.hpp"
+#include "api/ranges.hpp"
 #include "api/twin.hpp"
 #include "calls.hpp"
 #include "client/free_list.hpp"
@@ -33,17 +34,20 @@ blob random_blob(std::size_t size, unsigned seed) {
 }
 
 /// Touches all that a function may, going only by its arguments, so that the sanitizer sees any overrun.
-void act_as(const signature& of, const arguments& given) {
+void act_as(const signature& of, const arguments& given, const blob& room) {
   for (std::size_t i = 0; i < of.parameters.size(); ++i) {
     const parameter& each = of.parameters[i];
-    if (!is_pointer(each.is)) continue;
+    if (!is_pointer(each.is) && !is_scalar(each.is)) continue;
     char* const elements = *static_cast<char* const*>(given.addresses()[i]);
-    if (elements == nullptr) continue;
+    const bool in_room = address_range{reinterpret_cast<std::uint64_t>(room.data()), room.size()}.holds(
+        reinterpret_cast<std::uint64_t>(elements));
+    if (elements == nullptr || (is_scalar(each.is) && !in_room)) continue;
+    const std::size_t widest = each.typed_by >= 0 && is_scalar(each.is) ? 2 * sizeof(double) : 1;
     const auto counter = static_cast<std::uint8_t>(each.count);
     const std::size_t count = each.is == role::text ? std::strlen(elements)
                               : each.count < 0      ? 1
                                                : count_in(of.parameters[counter], given.addresses()[counter]);
-    const std::string copy(elements, count * each.size);
+    const std::string copy(elements, count * each.size * widest);
     copy.copy(elements, copy.size());
   }
 }
@@ -67,7 +71,7 @@ blob small_elf() {
 }  // namespace
 
 CASE(arguments_are_checked, anywhere) {
-  inventor invent(number);
+  inventor invent(number, 1 + most_maths_libraries);
   int refused = 0;
   for (int round = 0; round < 10'000; ++round) {
     const call made = invent.any_call();
@@ -77,7 +81,7 @@ CASE(arguments_are_checked, anywhere) {
       blob reply;
       return accepted([&] {
         const arguments given(made.of(), message, whole.payload.size(), room);
-        act_as(made.of(), given);
+        act_as(made.of(), given, room);
         given.encode(true, reply);
       });
     };
