@@ -146,6 +146,11 @@ halo_exchange::~halo_exchange() {
   }
 }
 
+void halo_exchange::join(const division& ranks, std::initializer_list<coordinate> shape) {
+  link_ = ranks.link;
+  mark_ = mark_.with_all(shape).with_all(ranks.cuts);
+}
+
 void halo_exchange::add(const row_move& move, const address& row, std::size_t bytes) {
   const bool incoming = move.what == row_move::kind::receive;
   const interval range{row.at, row.at + bytes};
@@ -156,7 +161,7 @@ void halo_exchange::add(const row_move& move, const address& row, std::size_t by
 }
 
 bool halo_exchange::start() {
-  if (link_ != nullptr) link_->start(messages_);
+  if (link_ != nullptr) link_->start(mark_, messages_);
   started_ = link_ != nullptr;
   return !messages_.empty();
 }

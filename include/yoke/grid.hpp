@@ -115,7 +115,11 @@ class grid {
   void fill_halo(const Call& call, detail::halo_exchange& exchange) const {
     const std::scoped_lock lock(state_.lock);
     if (state_.current) return;
-    if (shape_.ranks() != nullptr) exchange.join(*shape_.ranks()->link);
+    if (shape_.ranks() != nullptr) {
+      const auto kind = [&](int end) { return static_cast<coordinate>(sides_.ends[0][end].kind); };
+      exchange.join(*shape_.ranks(),
+                    {shape_[0], layout_.row * coordinate{sizeof(T)}, halo(), kind(0), kind(1)});
+    }
     if (shape_.own_cells() != 0) {
       if constexpr (N > 1) fill_sides(call);
       for (const detail::row_move& move : state_.moves) fill_row(call, move, exchange);

@@ -16,7 +16,7 @@ target_include_directories(yoke_mpi PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_link_libraries(yoke_mpi PUBLIC yoke)
 yoke_warnings(yoke_mpi)
 if(YOKE_MPI AND MPI_CXX_FOUND)
-  target_sources(yoke_mpi PRIVATE node.cpp with_mpi.cpp)
+  target_sources(yoke_mpi PRIVATE lockstep.cpp node.cpp with_mpi.cpp)
   target_link_libraries(yoke_mpi PRIVATE MPI::MPI_CXX)
   # For the tests.
   set_property(TARGET yoke_mpi PROPERTY YOKE_LAUNCHER "${MPIEXEC_EXECUTABLE}")

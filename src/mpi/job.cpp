@@ -1,12 +1,15 @@
 // A job of one rank or several: its start and end, and its messages.
 #include "yoke/mpi/job.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <new>
+#include <utility>
 
 #include "mpi/transport.hpp"
 #include "system/environment.hpp"
@@ -30,7 +33,7 @@ class this_job final : public peers {
   bool running = false;
   mpi::traffic_counters sent;
 
-  void start(std::span<const message> messages) override {
+  void start(const call_mark& call, std::span<const message> messages) override {
     const int self = others ? others->rank() : 0;
     std::vector<message> remote;
     auto source = messages.begin();
@@ -47,7 +50,7 @@ class this_job final : public peers {
         std::memcpy(each.data, source++->data, each.bytes);
       }
     }
-    if (others) others->start(remote);
+    if (others) others->start(call, remote);
   }
 
   void finish() override {
@@ -70,6 +73,15 @@ this_job& current() {
   if (!state().running && launched_with_others())
     throw error("yoke::mpi: this process is one of several ranks, so its calls belong inside yoke::mpi::run");
   return state();
+}
+
+/// Slurm, unless told otherwise, lets the other ranks wait for one that has called `exit`.
+void leave_on_exit() {
+  static const pid_t thread = gettid();
+  const auto leave = [](int status, void* /*unused*/) {
+    if (gettid() == thread && state().others) std::exchange(state().others, nullptr)->leave(status, "");
+  };
+  on_exit(leave, nullptr);
 }
 
 }  // namespace
@@ -103,6 +115,7 @@ int run(const std::function<int()>& program) {
   std::string cause;
   try {
     job.others = detail::join_job(detail::launched_with_others());
+    if (job.others) detail::leave_on_exit();
     job.running = true;
     status = program();
   } catch (const std::bad_alloc&) {

@@ -161,13 +161,41 @@ TEST(job, shares_follow_rates) {
   EXPECT_TRUE(throws({"mpi::copy", "shared out differently"}, [&] { mpi::copy(uneven, other); }));
 }
 
+void exchange_halo(const yoke::grid<int, 1>& g) {
+  yoke::for_each_index(g.extents(), [](coordinate, auto) {}, yoke::read(g));
+}
+
+TEST(job, thousands_of_exchanges_need_no_sum_between_them) {
+  yoke::grid<int, 1> g(mpi::distribute(yoke::extents{1}), 1, yoke::periodic, 7);
+  for (int round = 0; round < 10'000; ++round) {
+    static_cast<void>(g.write());
+    exchange_halo(g);
+  }
+  EXPECT_EQ(mpi::gather(g), std::vector<int>(mpi::rank() == 0 ? 1 : 0, 7));
+}
+
 /// Goes wrong on the last rank, while the others wait for it.
 int misbehave(std::string_view how) {
   if (how == "cores") return std::printf("%d cores\n", yoke::devices()[0].cores) < 0 ? 1 : 0;
   if (how == "all_throw") throw std::runtime_error("the same everywhere");
-  if (mpi::rank() + 1 == mpi::ranks()) {
+  const bool last = mpi::rank() + 1 == mpi::ranks();
+  if (how == "size") {
+    std::vector<double> numbers(last ? 1000 : 1);
+    mpi::all_sum(std::span(numbers));
+    std::abort();  // No rank may go on with such a sum.
+  }
+  if (how == "halo" || how == "boundary") {
+    mpi::set_rate(1);
+    yoke::grid<int, 1> g(mpi::distribute(yoke::extents{30}), 1);
+    if (last && how == "boundary") g.set_boundary(0, yoke::periodic, yoke::periodic);
+    exchange_halo(g);
+    if (last) static_cast<void>(g.write());
+    exchange_halo(g);
+  } else if (last) {
     if (how == "throw") throw std::runtime_error("only here");
     if (how == "crash") std::abort();
+    if (how == "exit") std::exit(4);
+    if (how == "broadcast") return mpi::broadcast(0);
     return how == "status" ? 3 : 0;
   }
   return mpi::all_gather(0)[0];

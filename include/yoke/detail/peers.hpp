@@ -1,7 +1,10 @@
 // What a grid needs of other ranks. <yoke/mpi.hpp> supplies it, so the library itself needs no MPI.
 #pragma once
 
+#include <bit>
 #include <cstddef>
+#include <cstdint>
+#include <initializer_list>
 #include <span>
 #include <vector>
 
@@ -16,11 +19,29 @@ struct message {
   std::size_t bytes;
 };
 
-/// Every rank makes the same calls in the same order.
+/// What a call over all ranks is. Ranks that give it the same mark have messages that match.
+struct call_mark {
+  enum class kind : std::uint8_t { halos, gather, scatter, sort, reduction, sharing, broadcast, end };
+
+  kind what;
+  std::uint64_t shape = 0;  ///< A digest of its sizes.
+
+  [[nodiscard]] call_mark with(std::uint64_t number) const {
+    return {what, std::rotl((shape + 1) * 0x9E3779B97F4A7C15, 31) ^ number};
+  }
+  template <class Numbers>
+  [[nodiscard]] call_mark with_all(const Numbers& numbers) const {
+    call_mark made = *this;
+    for (const auto number : numbers) made = made.with(static_cast<std::uint64_t>(number));
+    return made;
+  }
+};
+
+/// Every rank makes the same calls in the same order, or the job ends.
 class peers {
  public:
   /// Messages between two ranks are matched in the order that each gives them.
-  virtual void start(std::span<const message> messages) = 0;
+  virtual void start(const call_mark& call, std::span<const message> messages) = 0;
   virtual void finish() = 0;
   /// Replaces each of `count` numbers by its sum, least or greatest over all ranks.
   virtual void combine(void* numbers, std::size_t count, const element_type& type, merging how) = 0;
@@ -63,8 +84,8 @@ class halo_exchange {
   /// Waits for messages that are under way, since they use the grids' memory.
   ~halo_exchange();
 
-  /// Ranks with nothing to send take part too.
-  void join(peers& link) { link_ = &link; }
+  /// Ranks with nothing to send take part too. `shape` has whatever else decides a grid's messages.
+  void join(const division& ranks, std::initializer_list<coordinate> shape);
   void add(const row_move& move, const address& row, std::size_t bytes);
 
   /// Whether anything is under way.
@@ -73,6 +94,7 @@ class halo_exchange {
 
  private:
   peers* link_ = nullptr;
+  call_mark mark_{call_mark::kind::halos};
   bool started_ = false;
   std::vector<message> messages_;
   std::vector<address> rows_;

@@ -51,7 +51,7 @@ std::vector<T> gather(const grid<T, N>& g) {
   } else {
     messages.push_back(detail::sending(0, values.data(), values.size()));
   }
-  detail::exchange(messages);
+  detail::exchange<T>(detail::call_mark::kind::gather, starts, messages);
   return rank() == 0 ? std::move(values) : std::vector<T>();
 }
 
@@ -69,7 +69,7 @@ void scatter(std::span<const std::type_identity_t<T>> values, grid<T, N>& g) {
   std::vector<detail::message> messages{detail::receiving(0, own.data(), own.size())};
   for (int r = 0; rank() == 0 && r < ranks(); ++r)
     messages.push_back(detail::sending(r, values.data() + starts[r], starts[r + 1] - starts[r]));
-  detail::exchange(messages);
+  detail::exchange<T>(detail::call_mark::kind::scatter, starts, messages);
   g.assign(own);
 }
 

@@ -17,9 +17,9 @@ namespace yoke::mpi {
 /// Runs `program` as this rank's part of the job, and returns the status for `main` to return. Call it once,
 /// before any other call of Yoke's: the ranks on a node then share out its cores.
 ///
-/// If `program` throws or returns a status other than 0 on any rank, or ends while others wait for it, the
-/// whole job ends, and the cause is printed once. MPI is started and finished here unless the caller has
-/// started it.
+/// If `program` throws or returns a status other than 0 on any rank, or if ranks make different calls, the
+/// whole job ends, and the cause is printed. MPI is started and finished here unless the caller has started
+/// it.
 int run(const std::function<int()>& program);
 
 int rank();
@@ -57,8 +57,10 @@ void share_bytes(void* data, std::span<const std::size_t> starts);
 
 void broadcast_bytes(void* data, std::size_t bytes);
 
-inline void exchange(std::span<const message> messages) {
-  world().start(messages);
+/// The messages move elements of `T` to or from stretches that begin at `starts`, which all ranks know.
+template <class T>
+void exchange(call_mark::kind what, std::span<const std::size_t> starts, std::span<const message> messages) {
+  world().start(call_mark{what, sizeof(T)}.with_all(starts), messages);
   world().finish();
 }
 

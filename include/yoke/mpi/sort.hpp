@@ -42,7 +42,8 @@ struct distributed_sort_body {
     for (const std::size_t size : mpi::all_gather(bucket.size())) starts.push_back(starts.back() + size);
     const host_guard<const T> from = bucket.read();
     const host_guard<T> to = own.write();
-    detail::exchange(detail::restretch(from.data(), starts, to.data(), v.starts()));
+    detail::exchange<T>(call_mark::kind::sort, v.starts(),
+                        detail::restretch(from.data(), starts, to.data(), v.starts()));
   }
 
  private:
@@ -96,7 +97,7 @@ struct distributed_sort_body {
       messages.push_back(detail::sending(r, &going[r], 1));
       messages.push_back(detail::receiving(r, &coming[r], 1));
     }
-    detail::exchange(messages);
+    detail::exchange<T>(call_mark::kind::sort, starts, messages);
 
     std::size_t size = 0;
     for (const std::size_t count : coming) size += count;
@@ -108,7 +109,7 @@ struct distributed_sort_body {
       messages.push_back(detail::sending(r, sorted.data() + cuts[r], going[r]));
       messages.push_back(detail::receiving(r, next, coming[r]));
     }
-    detail::exchange(messages);
+    detail::exchange<T>(call_mark::kind::sort, starts, messages);
     return bucket;
   }
 };

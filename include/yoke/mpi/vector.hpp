@@ -53,7 +53,7 @@ std::vector<T> gather(const vector<T>& v) {
   std::vector<detail::message> messages{detail::sending(0, own.data(), own.size())};
   for (int r = 0; rank() == 0 && r < ranks(); ++r)
     messages.push_back(detail::receiving(r, all.data() + v.starts()[r], v.starts()[r + 1] - v.starts()[r]));
-  detail::exchange(messages);
+  detail::exchange<T>(detail::call_mark::kind::gather, v.starts(), messages);
   return all;
 }
 
