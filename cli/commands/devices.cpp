@@ -2,10 +2,12 @@
 #include "devices.hpp"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <iostream>
 
 #include "command.hpp"
 #include "remote/remote_devices.hpp"
+#include "server_options.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -14,13 +16,11 @@ action declare(CLI::App& arguments) {
   const CLI::Option* json =
       arguments.add_flag("--json")->description("Print JSON, in bytes and bytes a second");
   const auto remote = std::make_shared<remote_options>();
-  CLI::Option* servers = arguments.add_option("--server", remote->servers, "List this server's GPUs instead")
-                             ->type_name("HOST[:PORT]");
-  arguments.add_option("--key-file", remote->key_file, "Its key (default: ~/.config/yoke/server.key)")
-      ->type_name("FILE")
-      ->needs(servers);
-  return [json, remote] {
-    if (remote->servers.empty()) {
+  const CLI::Option* pool = arguments.add_flag("--pool")->description(
+      "List the GPUs of the servers that `yoke run` would use instead");
+  const std::vector<const CLI::Option*> naming = add_server_options(arguments, *remote);
+  return [json, pool, naming, remote] {
+    if (!*pool && std::ranges::none_of(naming, [](const CLI::Option* each) { return bool(*each); })) {
       std::cout << (*json ? devices_json : devices_table)(devices());
     } else {
       std::cout << (*json ? servers_json : servers_table)(inspect_servers(*remote));

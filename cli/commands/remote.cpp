@@ -6,6 +6,7 @@
 #include "program_arguments.hpp"
 #include "remote/remote_run.hpp"
 #include "remote/serve.hpp"
+#include "server_options.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -39,6 +40,12 @@ action declare_serve(CLI::App& arguments) {
            "Keeps clients' device code (default: ~/.cache/yoke/code; for root, /var/cache/yoke/code)");
   add_text(arguments, "--user", options->user, "NAME",
            "Whom workers run as, if root serves (default: nobody)");
+  arguments.add_flag("--pool-only", options->pool_only,
+                     "Refuse programs that do not ask with `yoke run --gpus`");
+  add_text(arguments, "--metrics", options->metrics, "[HOST:]PORT",
+           "Offer Prometheus metrics, without the key; on loopback unless HOST is given");
+  add_text(arguments, "--ucx", options->ucx, "INTERFACE",
+           "Let clients send large copies over UCX, unencrypted: mlx5_0:1, eth0 or shm");
   return [options] {
     serve(*options);
     return 0;
@@ -47,13 +54,18 @@ action declare_serve(CLI::App& arguments) {
 
 action declare_run(CLI::App& arguments) {
   const auto options = std::make_shared<remote_options>();
+  add_server_options(arguments, *options);
   arguments
-      .add_option("--server", options->servers, "A machine that runs `yoke serve`; repeat it for more GPUs")
-      ->type_name("HOST[:PORT]")
-      ->allow_extra_args(false)
-      ->required();
-  add_text(arguments, "--key-file", options->key_file, "FILE",
-           "A copy of the servers' key (default: ~/.config/yoke/server.key)");
+      .add_option("--gpus", options->gpus,
+                  "Take the N least loaded GPUs that fit, or wait for them (default: use all)")
+      ->check(CLI::Range(1, most_pooled_gpus).description(""))
+      ->type_name("N");
+  add_text(arguments, "--gpu-memory", options->gpu_memory, "SIZE",
+           "Take only this much of each, such as 8G (default: whole GPUs)");
+  add_number(arguments, "--wait", options->wait_seconds, a_week,
+             "The longest wait for them (default: no limit)")
+      ->default_str("")
+      ->type_name("SECONDS");
   const CLI::Option* stats = arguments.add_flag("--stats")->description(
       "At the end, print calls, round trips and bytes by function");
   add_number(arguments, "--patience", options->patience_seconds, a_week,

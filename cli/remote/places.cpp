@@ -40,6 +40,14 @@ fs::path default_key_file() {
   return folder / "server.key";
 }
 
+fs::path default_config_file() {
+  for (const fs::path& folder : {user_folder("XDG_CONFIG_HOME", ".config"), fs::path("/etc/yoke")}) {
+    std::error_code unreachable;
+    if (!folder.empty() && fs::exists(folder / "remote.toml", unreachable)) return folder / "remote.toml";
+  }
+  return {};
+}
+
 fs::path default_code_cache() {
   const fs::path folder = geteuid() == 0 ? "/var/cache/yoke" : user_folder("XDG_CACHE_HOME", ".cache");
   return folder.empty() ? folder : folder / "code";

@@ -8,6 +8,9 @@ namespace yoke::cli {
 /// server.key in the user's configuration folder.
 std::filesystem::path default_key_file();
 
+/// remote.toml in that folder, or else in /etc/yoke. Empty if there is neither.
+std::filesystem::path default_config_file();
+
 /// Under the user's cache folder, or /var/cache for root. Empty if the user has no home.
 std::filesystem::path default_code_cache();
 

@@ -6,20 +6,22 @@
 
 #include "remote/remote_run.hpp"
 #include "server/inspect.hpp"
+#include "wire/protocol.hpp"
 
 namespace yoke::cli {
 
 struct server_report {
   std::string address;
-  unsigned clients = 0;
-  unsigned most_clients = 0;
-  remote::inspection found;
+  remote::reply counts;
+  remote::inspection found{};
+  bool over_ucx = false;
+  bool ucx_failed = false;
 };
 
 /// Throws, naming the address and the cause, if a server cannot be asked.
-std::vector<server_report> inspect_servers(const remote_options& options);
+std::vector<server_report> inspect_servers(const remote_options& given);
 
-/// A row for each GPU, numbered as a program would see it, then a line for each server that has none.
+/// A row for each GPU, numbered as a program would see it, then notes on the servers.
 std::string servers_table(const std::vector<server_report>& all);
 
 /// `{"servers": [...]}`, in bytes, seconds and bytes a second.

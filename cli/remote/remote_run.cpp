@@ -4,13 +4,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
 
 #include "remote/cuda_runtime_check.hpp"
+#include "remote/lease.hpp"
 #include "remote/places.hpp"
-#include "remote/servers.hpp"
+#include "remote/settings.hpp"
 #include "remote/watcher.hpp"
 #include "support/process.hpp"
+#include "wire/ucx_pipe.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -30,13 +33,48 @@ std::string in_front_of(const char* variable, const std::string& first) {
   return rest != nullptr && *rest != 0 ? first + ':' + rest : first;
 }
 
+// Leaves only the servers whose GPUs the program gets.
+remote::lease_id be_admitted(named_servers& servers, const remote_options& options) {
+  if (options.gpus == 0) throw std::runtime_error("YOKE_GPUS is 0: this job was given no GPU");
+  remote::lease_id lease{};
+  if (options.gpus || !options.gpu_memory.empty()) {
+    remote::randomise(lease);
+    servers.all = lease_gpus(servers, lease, options);
+  } else if (options.wait_seconds != 0) {
+    throw std::runtime_error("--wait needs --gpus: without it there is no line to wait in");
+  }
+  const bool leased = lease != remote::lease_id{};
+  if (leased && options.ucx.empty()) return lease;
+  servers.for_each([&](std::size_t index) {
+    remote::server& there = *servers.all[index];
+    const auto wanted = leased ? remote::purpose::count : remote::purpose::check;
+    if (there.ask({.wanted = wanted}, first_answer_within).ucx == 0 && !options.ucx.empty()) {
+      std::fprintf(stderr, "yoke: %s has no interface for UCX; copies go over TLS\n", there.name().c_str());
+    }
+  });
+  return lease;
+}
+
 }  // namespace
 
-named_servers::named_servers(const remote_options& options)
-    : key_file(options.key_file.empty() ? default_key_file().string() : options.key_file) {
+void notify(remote::server& there, const remote::request& news) {
+  try {
+    there.ask(news, std::chrono::seconds(2));
+  } catch (const remote::link_error&) {
+    return;
+  }
+}
+
+named_servers::named_servers(const remote_options& options) {
   if (options.servers.size() > most_servers)
     throw std::runtime_error("at most 64 servers can be used at once");
-  key = remote::read_key(key_file);
+  if (options.key.empty()) {
+    key_file = options.key_file.empty() ? default_key_file().string() : options.key_file;
+    key = remote::read_key(key_file);
+  } else if (!remote::from_hex(options.key, key)) {
+    throw std::runtime_error("YOKE_KEY is not a key of 64 hex digits; a file's name goes in YOKE_KEY_FILE");
+  }
+  require_ucx(options.ucx);
   for (const std::string& each : options.servers) {
     all.push_back(std::make_shared<remote::server>(remote::address::parse(each), key));
   }
@@ -63,7 +101,7 @@ void named_servers::for_each(const std::function<void(std::size_t)>& action) con
 }
 
 struct remote_run::resources {
-  explicit resources(const named_servers& servers) : deaths(servers.all) {}
+  resources(const named_servers& servers, const remote::lease_id& lease) : deaths(servers.all, lease) {}
 
   // The loader splits its lists at spaces and colons, and has no way to quote them.
   std::string name_for_loader(const fs::path& folder) {
@@ -90,14 +128,16 @@ struct remote_run::resources {
   descriptor key;
 };
 
-remote_run::remote_run(const remote_options& options) {
-  const named_servers servers(options);
-  servers.for_each([&](std::size_t index) { servers.all[index]->ask({}, first_answer_within); });
-  resources_ = std::make_unique<resources>(servers);
+remote_run::remote_run(const remote_options& given) {
+  const remote_options options = with_settings(given);
+  named_servers servers(options);
+  const fs::path libraries = client_libraries();
+  const remote::lease_id lease = be_admitted(servers, options);
+  resources_ = std::make_unique<resources>(servers, lease);
 
-  const std::string folder = resources_->name_for_loader(client_libraries());
+  const std::string folder = resources_->name_for_loader(libraries);
   std::string preloads;
-  for (const fs::directory_entry& each : fs::directory_iterator(client_libraries())) {
+  for (const fs::directory_entry& each : fs::directory_iterator(libraries)) {
     // The stand-ins are the ones with a version.
     if (each.path().stem().extension() == ".so")
       preloads += (preloads.empty() ? "" : ":") + (folder / each.path().filename()).string();
@@ -110,8 +150,17 @@ remote_run::remote_run(const remote_options& options) {
                   {remote::servers_variable, list},
                   {remote::key_file_variable, resources_->name_for_key(servers)},
                   {remote::patience_variable, std::to_string(options.patience_seconds)},
-                  {remote::watcher_variable, resources_->deaths.name()}};
-  if (options.stats) environment_["YOKE_REMOTE_STATS"] = "1";
+                  {remote::watcher_variable, resources_->deaths.name()},
+                  {remote::lease_variable, std::nullopt},
+                  {remote::ucx_variable, std::nullopt},
+                  {key_variable, std::nullopt}};
+  if (options.stats) environment_[remote::stats_variable] = "1";
+  if (lease != remote::lease_id{}) environment_[remote::lease_variable] = remote::to_hex(lease);
+  if (options.ucx.empty()) return;
+  environment_[remote::ucx_variable] = options.ucx;
+  for (const auto& [name, value] : remote::ucx_environment) {
+    if (std::getenv(name) == nullptr) environment_[name] = value;
+  }
 }
 
 remote_run::~remote_run() = default;

@@ -10,10 +10,10 @@
 #include <cstdio>
 
 #include "remote/places.hpp"
+#include "remote/settings.hpp"
 #include "server/confine.hpp"
 #include "server/supervisor.hpp"
 #include "support/process.hpp"
-#include "system/environment.hpp"
 #include "wire/address.hpp"
 
 namespace yoke::cli {
@@ -46,20 +46,6 @@ void require_private(const fs::path& key_file) {
   if (fs::is_regular_file(status) && (status.permissions() & fs::perms::others_all) != fs::perms::none) {
     throw std::runtime_error("every user here has access to the key; run: " +
                              support::shell_words({"chmod", "600", key_file}));
-  }
-}
-
-// In the words that YOKE_GPU_MEMORY takes.
-std::uint64_t gpu_memory_limit(const std::string& text) {
-  if (text.empty()) return 0;
-  try {
-    const auto only = [&](std::string_view name) {
-      return name == "YOKE_GPU_MEMORY" ? text : std::string_view();
-    };
-    if (const std::size_t bytes = detail::read_settings(only).gpu_memory; bytes != 0) return bytes;
-    throw std::runtime_error("nothing");
-  } catch (const std::exception&) {
-    throw std::runtime_error("--gpu-memory " + text + " is not a size such as 512M, 1.5G or 2GiB");
   }
 }
 
@@ -97,7 +83,17 @@ descriptor listen_at(const remote::address& where) {
   }
 }
 
-void print_directions(const remote::address& bound, const fs::path& key_file, bool new_key) {
+// A port alone is on loopback.
+descriptor listen_for_metrics(const std::string& text) {
+  if (text.empty()) return {};
+  const bool port_alone = text.find_first_not_of("0123456789") == std::string::npos;
+  const remote::address where = remote::address::parse(port_alone ? "127.0.0.1:" + text : text);
+  if (!port_alone && !text.ends_with(':' + std::to_string(where.port)))
+    throw std::runtime_error("--metrics " + text + " lacks a port: write PORT or HOST:PORT");
+  return listen_at(where);
+}
+
+void print_directions(const remote::address& bound, const fs::path& key_file, bool new_key, bool pool_only) {
   remote::address named = bound;
   if (std::array<char, 256> host{}; bound.host == "0.0.0.0" || bound.host == "::") {
     gethostname(host.data(), host.size() - 1);
@@ -105,7 +101,8 @@ void print_directions(const remote::address& bound, const fs::path& key_file, bo
   }
   const bool local = bound.host.starts_with("127.") || bound.host == "::1";
   const std::string line = support::shell_words({"yoke", "run", "--server", named.text(), "--key-file",
-                                                 local ? key_file : key_file.filename(), "--", "PROGRAM"});
+                                                 local ? key_file : key_file.filename()}) +
+                           (pool_only ? " --gpus 1" : "") + " -- PROGRAM";
   std::printf("Listening on %s%s\nThe %s in %s. Treat it as a login to this machine.\n%s\n  %s\n",
               bound.text().c_str(), local ? " (this machine only; --listen 0.0.0.0 serves others)" : "",
               new_key ? "new key is" : "key is", key_file.c_str(),
@@ -126,11 +123,14 @@ void raise_descriptor_limit() {
 void serve(const serve_options& options) {
   prctl(PR_SET_DUMPABLE, 0);  // Workers may be of the same user, and must not read the key from memory.
   raise_descriptor_limit();
-  remote::worker_orders orders{.gpu_memory = gpu_memory_limit(options.gpu_memory),
+  remote::worker_orders orders{.gpu_memory = gpu_memory_bytes(options.gpu_memory),
                                .grace_seconds = static_cast<std::uint32_t>(options.grace_seconds)};
   choose_user(options.user, orders);
+  require_ucx(options.ucx);
+  options.ucx.copy(orders.ucx.data(), orders.ucx.size() - 1);
   const fs::path program = worker_program();
   const descriptor listener = listen_at(remote::address::parse(options.listen));
+  const descriptor metrics = listen_for_metrics(options.metrics);
 
   const fs::path key_file = options.key_file.empty() ? default_key_file() : fs::absolute(options.key_file);
   const bool new_key = make_key_if_missing(key_file);
@@ -147,9 +147,12 @@ void serve(const serve_options& options) {
   }
 
   const descriptor signals = remote::hold_signals();
-  remote::workers all(program, orders, static_cast<std::uint32_t>(options.most_clients));
-  print_directions(remote::local_endpoint(listener).numeric(), key_file, new_key);
-  remote::supervise(listener, signals, key, all);
+  remote::workers all(program, orders, {static_cast<std::uint32_t>(options.most_clients), options.pool_only});
+  if (metrics)
+    remote::log_line("metrics are at http://" + remote::local_endpoint(metrics).numeric().text() +
+                     "/metrics");
+  print_directions(remote::local_endpoint(listener).numeric(), key_file, new_key, options.pool_only);
+  remote::supervise(listener, signals, key, all, metrics);
 }
 
 }  // namespace yoke::cli

@@ -14,6 +14,9 @@ struct serve_options {
   int grace_seconds = 70;
   std::string code_cache;
   std::string user;
+  bool pool_only = false;
+  std::string metrics;  ///< PORT or HOST:PORT.
+  std::string ucx;
 };
 
 /// Returns when a signal has stopped the server.

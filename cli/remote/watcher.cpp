@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <fstream>
 #include <list>
 
@@ -14,7 +15,6 @@ namespace {
 using namespace std::chrono_literals;
 using remote::descriptor;
 using remote::steady;
-using server_list = std::vector<std::shared_ptr<remote::server>>;
 
 constexpr auto between_checks = 500ms;
 
@@ -42,20 +42,21 @@ bool is_stopped(const line& from) {
 }
 
 void report(const line& from, remote::purpose news, const server_list& servers) {
-  try {
-    if (from.told) servers[from.told->server]->ask({.wanted = news, .session = from.told->session}, 2s);
-  } catch (const remote::link_error&) {
-    return;  // The server goes by its grace period.
-  }
+  if (from.told) notify(*servers[from.told->server], {.wanted = news, .session = from.told->session});
 }
 
-void watch(int listener, int lifeline, const server_list& servers) {
+void watch(int listener, int lifeline, const server_list& servers, const remote::lease_id& lease) {
+  const bool leased = lease != remote::lease_id{};
+  const auto report_lease = [&](remote::purpose news) {
+    for (const auto& each : servers) notify(*each, {.wanted = news, .lease = lease});
+  };
+  auto next_renewal = steady::now() + remote::between_renewals;
   std::list<line> lines;
   steady::time_point next_check;
   while (lifeline >= 0 || !lines.empty()) {
     std::vector<pollfd> events{{lifeline, POLLIN, 0}, {listener, POLLIN, 0}};
     for (const line& each : lines) events.push_back({each.socket.get(), POLLIN, 0});
-    remote::poll_for(events, lines.empty() ? 1h : between_checks);
+    remote::poll_for(events, lines.empty() && !leased ? 1h : between_checks);
     while (descriptor taken{accept4(listener, nullptr, nullptr, SOCK_NONBLOCK)}) {
       if (remote::local_peer(taken).uid == geteuid()) lines.push_back({std::move(taken)});
     }
@@ -73,7 +74,11 @@ void watch(int listener, int lifeline, const server_list& servers) {
     for (const line& each : lines) {
       if (is_stopped(each)) report(each, remote::purpose::keep, servers);
     }
+    if (!leased || steady::now() < next_renewal) continue;
+    next_renewal = steady::now() + remote::between_renewals;
+    report_lease(remote::purpose::renew);
   }
+  if (leased) report_lease(remote::purpose::release);
 }
 
 // So that no pipe stays open for the watcher's sake.
@@ -88,7 +93,7 @@ void close_all_but(int one, int other) {
 
 }  // namespace
 
-watcher::watcher(const server_list& servers) {
+watcher::watcher(const server_list& servers, const remote::lease_id& lease) {
   std::array<unsigned char, 16> unique{};
   remote::randomise(unique);
   name_ = "yoke-run-" + remote::to_hex(unique);
@@ -101,8 +106,10 @@ watcher::watcher(const server_list& servers) {
   if (process_ < 0) throw std::runtime_error("cannot watch over the program: " + remote::error_text(errno));
   if (process_ == 0) {
     setsid();
+    // A batch system ends a job by signalling each of its processes. This one must outlive the others.
+    for (const int each : {SIGHUP, SIGINT, SIGTERM}) std::signal(each, SIG_IGN);
     close_all_but(listener.get(), theirs.get());
-    [&]() noexcept { watch(listener.get(), theirs.get(), servers); }();
+    [&]() noexcept { watch(listener.get(), theirs.get(), servers, lease); }();
     _exit(0);
   }
   lifeline_ = std::move(mine);

@@ -3,10 +3,7 @@
 
 #include <sys/types.h>
 
-#include <memory>
-#include <vector>
-
-#include "wire/server.hpp"
+#include "remote/servers.hpp"
 
 namespace yoke::cli {
 
@@ -16,8 +13,8 @@ namespace yoke::cli {
 /// It runs in a process of its own, so that it goes on when this one is stopped or killed.
 class watcher {
  public:
-  /// No other thread may be using OpenSSL.
-  explicit watcher(const std::vector<std::shared_ptr<remote::server>>& servers);
+  /// No other thread may be using OpenSSL. It renews `lease`, if there is one, and releases it at its end.
+  watcher(const server_list& servers, const remote::lease_id& lease);
   /// Waits for the reports of those that have closed by now. The watcher stays until the last has closed.
   ~watcher();
 

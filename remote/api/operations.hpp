@@ -16,6 +16,7 @@ namespace yoke::remote {
 struct sent_bytes {
   const void* data;
   std::size_t size;
+  bool is_copy = false;  ///< The program's own data, which may go over UCX.
 };
 
 /// Room for any amount of data that comes back. The worker gets only its size.

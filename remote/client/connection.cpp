@@ -39,7 +39,7 @@ void connection::send(exchange& call) {
     calls.write(std::as_bytes(std::span(call.arguments)));
     move_payload(*link_, direction::sending, call.payload.size(), [&](const stripe& part) {
       const auto bytes = call.payload.subspan(part.offset, part.size);
-      part.through.write(bytes);
+      call.is_copy ? part.through.write_copy(bytes) : part.through.write(bytes);
       others_.on_upload(bytes);
     });
     unacknowledged_ = call.head.ticket == 0;

@@ -18,6 +18,7 @@ struct exchange {
   call_header head{};
   std::string_view arguments;
   std::span<const std::byte> payload;
+  bool is_copy = false;
   std::span<std::byte> sink;  ///< For what the call fetches.
 
   std::string reply;

@@ -121,7 +121,7 @@ void upload(const place& whole_to, const place& whole_from, const box_size& whol
     const std::span data(rows.empty() ? from.memory : rows.data(), size.bytes());
     send_checked(to, from, size, [&] {
       if (!size.contiguous(to.box) || !is_worth_keeping(data.size()))
-        return server::upload(to.box, size, {data.data(), data.size()}, in.handle(), blocking ? 1 : 0);
+        return server::upload(to.box, size, {data.data(), data.size(), true}, in.handle(), blocking ? 1 : 0);
       upload_and_keep(to.box.address, data, in, blocking);
     });
   });

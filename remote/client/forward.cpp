@@ -153,6 +153,7 @@ class outgoing_call {
       case role::sent:
         call_.payload = {static_cast<const std::byte*>(as<sent_bytes>(argument).data),
                          as<sent_bytes>(argument).size};
+        call_.is_copy = as<sent_bytes>(argument).is_copy;
         return;
       case role::fetched:
         call_.sink = {static_cast<std::byte*>(as<fetched_bytes>(argument).data),

@@ -202,7 +202,7 @@ void mirror::fill(std::uint64_t address, std::size_t size) {
   lock.unlock();
   const aimed at(host_);
   for (const address_range& each : parts)
-    server::write_mirror(each.start, {memory + (each.start - address), each.size});
+    server::write_mirror(each.start, {memory + (each.start - address), each.size, true});
 }
 
 std::optional<std::uint64_t> mirror::expect(std::uint64_t address, std::size_t size) {

@@ -1,5 +1,6 @@
 # The supervisor behind `yoke serve`, and the worker process that it starts for each client.
-add_library(yoke_server STATIC confine.cpp control.cpp inspect.cpp supervisor.cpp worker_process.cpp workers.cpp)
+add_library(yoke_server STATIC confine.cpp control.cpp gpus.cpp inspect.cpp metrics.cpp pool.cpp spawn.cpp
+  supervisor.cpp surveyor.cpp worker_process.cpp workers.cpp)
 target_link_libraries(yoke_server PUBLIC yoke_wire)
 # No call's bytes pass through this code.
 target_compile_options(yoke_server PRIVATE -O1)

@@ -65,7 +65,9 @@ descriptor landlock_rules(const worker_orders& orders) {
   const long version = landlock_version();
   if (version < 1) return {};
   const std::uint64_t writing = LANDLOCK_ACCESS_FS_WRITE_FILE | (version >= 3 ? truncate_file : 0);
-  const ruleset handled{reading | writing | changing_folders, version >= 4 ? tcp_bind_and_connect : 0,
+  // UCX makes connections of its own.
+  const bool offline = version >= 4 && orders.ucx[0] == 0;
+  const ruleset handled{reading | writing | changing_folders, offline ? tcp_bind_and_connect : 0,
                         version >= 6 ? sockets_and_signals : 0};
   descriptor rules(static_cast<int>(syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0)));
   require(bool(rules), "make its Landlock rules");

@@ -4,22 +4,30 @@
 #include <climits>
 #include <optional>
 
-#include "wire/stream.hpp"
+#include "wire/server.hpp"
 
 namespace yoke::remote {
 
 /// Where a worker finds the socket.
 inline constexpr int control_descriptor = 3;
 
+enum class job : std::uint32_t {
+  calls,
+  inspection,
+  surveys,  ///< It has no client, and answers each byte from the supervisor with a `gpu_survey`.
+};
+
 /// The first message. Texts end in a zero.
 struct worker_orders {
   std::uint64_t version = protocol_version();
   std::uint64_t gpu_memory = 0;
   std::uint32_t grace_seconds = 0;
-  std::uint32_t inspect = 0;
+  job does = job::calls;
   std::uint32_t user = 0;  ///< Whom to become, if started as root.
   std::uint32_t group = 0;
   std::array<char, 128> peer{};
+  std::array<char, most_interface_bytes>
+      ucx{};                              ///< The interface for bulk copies, if both ends have named one.
   std::array<char, PATH_MAX> key_file{};  ///< To be put out of reach.
   std::array<char, PATH_MAX> code_cache{};
 };

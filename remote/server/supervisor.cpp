@@ -8,6 +8,7 @@
 #include <map>
 #include <vector>
 
+#include "server/metrics.hpp"
 #include "wire/address.hpp"
 
 namespace yoke::remote {
@@ -33,19 +34,23 @@ struct caller {
 
 class supervisor {
  public:
-  supervisor(const descriptor& listener, const descriptor& signals, const secret& key, workers& all)
-      : listener_(listener), signals_(signals), key_(key), workers_(all) {}
+  supervisor(const descriptor& listener, const descriptor& signals, const secret& key, workers& all,
+             const descriptor& metrics)
+      : listener_(listener), signals_(signals), key_(key), workers_(all), scrapes_(metrics) {}
 
   void run() {
     while (!stopping_ && !workers_.drained()) {
       const bool accepting = steady::now() >= accept_again_;
       std::vector<pollfd> events{{signals_.get(), POLLIN, 0}, {accepting ? listener_.get() : -1, POLLIN, 0}};
       for (const caller& each : callers_) events.push_back({each.connection.socket(), POLLIN, 0});
-      auto wake = accepting ? steady::now() + 1h : accept_again_;
+      events.push_back({workers_.surveys().socket(), POLLIN, 0});
+      auto wake = std::min(
+          {accepting ? steady::now() + 1h : accept_again_, workers_.next_tending(), scrapes_.watch(events)});
       if (!callers_.empty()) wake = std::min(wake, callers_.front().deadline);
       poll_for(events, wake - steady::now());
 
       if (events[0].revents != 0) take_signals();
+      workers_.tend();
       const auto now = steady::now();
       auto event = events.begin() + 2;
       for (auto each = callers_.begin(); each != callers_.end(); ++event) {
@@ -53,6 +58,7 @@ class supervisor {
         each = done ? callers_.erase(each) : std::next(each);
       }
       if (events[1].revents != 0) take_callers();
+      scrapes_.serve(workers_, all_refusals_);
     }
   }
 
@@ -128,6 +134,7 @@ class supervisor {
   // Strangers must not be able to fill the disk.
   void log_refusal(const address& peer, std::string_view why) {
     constexpr int most_a_minute = 20;
+    ++all_refusals_;
     if (const auto now = steady::now(); now >= minute_ends_) {
       minute_ends_ = now + 1min;
       refusals_ = 0;
@@ -141,12 +148,14 @@ class supervisor {
   const descriptor& signals_;
   const secret& key_;
   workers& workers_;
+  scrapes scrapes_;
   std::list<caller> callers_;  ///< Oldest first.
   bool draining_ = false;
   bool stopping_ = false;
   steady::time_point accept_again_;
   steady::time_point minute_ends_;
   int refusals_ = 0;
+  std::uint64_t all_refusals_ = 0;
 };
 
 }  // namespace
@@ -163,8 +172,9 @@ descriptor hold_signals() {
   return signals;
 }
 
-void supervise(const descriptor& listener, const descriptor& signals, const secret& key, workers& all) {
-  supervisor(listener, signals, key, all).run();
+void supervise(const descriptor& listener, const descriptor& signals, const secret& key, workers& all,
+               const descriptor& metrics) {
+  supervisor(listener, signals, key, all, metrics).run();
 }
 
 }  // namespace yoke::remote

@@ -10,6 +10,8 @@ namespace yoke::remote {
 descriptor hold_signals();
 
 /// Serves until SIGINT, or until the last client has left after SIGTERM. A second SIGTERM acts as SIGINT.
-void supervise(const descriptor& listener, const descriptor& signals, const secret& key, workers& all);
+/// `metrics` listens for Prometheus, or is empty.
+void supervise(const descriptor& listener, const descriptor& signals, const secret& key, workers& all,
+               const descriptor& metrics);
 
 }  // namespace yoke::remote

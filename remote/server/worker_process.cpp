@@ -8,6 +8,7 @@
 #include <cstdio>
 
 #include "server/confine.hpp"
+#include "server/gpus.hpp"
 #include "server/inspect.hpp"
 #include "wire/session.hpp"
 
@@ -42,6 +43,14 @@ namespace {
   leave(client.cause());
 }
 
+[[noreturn]] void answer_surveys() {
+  for (char asked = 0; recv(control_descriptor, &asked, 1, 0) == 1;) {
+    const gpu_survey found = survey_gpus();
+    send(control_descriptor, &found, sizeof found, MSG_NOSIGNAL);
+  }
+  _exit(0);
+}
+
 }  // namespace
 
 void run_worker(void (*serve)(link&, const worker_settings&)) {
@@ -53,13 +62,17 @@ void run_worker(void (*serve)(link&, const worker_settings&)) {
   if (orders.version != protocol_version()) leave("the server was upgraded, and must be restarted");
   fcntl(control_descriptor, F_SETFD, FD_CLOEXEC);
   std::signal(SIGPIPE, SIG_IGN);
-  std::unique_ptr<worker_link> client;
+  std::shared_ptr<worker_link> client;
+  std::shared_ptr<link> served;
   try {
     confine(orders);
+    if (orders.does == job::surveys) answer_surveys();
     client = make_worker_link(orders.peer.data(), std::chrono::seconds(orders.grace_seconds));
     background_thread("yoke-control", [&] { follow_supervisor(*client); }).detach();
-    if (orders.inspect != 0) answer_inspection(*client);
-    serve(*client, {orders.gpu_memory, orders.code_cache.data()});
+    served = client;
+    if (orders.ucx[0] != 0) served = with_ucx(client, orders.ucx.data(), std::make_shared<ucx_use>());
+    if (orders.does == job::inspection) answer_inspection(*served);
+    serve(*served, {orders.gpu_memory, orders.code_cache.data()});
     client->close();
     leave(client->cause());
   } catch (const link_error& failure) {

@@ -1,7 +1,5 @@
 #include "server/workers.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,7 +7,6 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
-#include <vector>
 
 #include "wire/server.hpp"
 
@@ -18,65 +15,21 @@ namespace {
 
 constexpr std::uint32_t most_inspections = 4;
 constexpr std::size_t causes_kept = 1024;
-
-// Under `yoke run`, the search path starts with the replacements for CUDA.
-std::string real_library_path(std::string_view path) {
-  const char* replacements = std::getenv(servers_variable) ? std::getenv("TRITON_LIBCUDA_PATH") : nullptr;
-  const std::size_t first = std::min(path.find(':'), path.size());
-  if (replacements && path.substr(0, first) == replacements)
-    path.remove_prefix(std::min(first + 1, path.size()));
-  return std::string(path);
-}
-
-// Only what CUDA needs: the server's own environment may hold secrets.
-std::vector<std::string> worker_environment(const worker_orders& orders) {
-  std::vector<std::string> kept;
-  for (char** each = environ; *each != nullptr; ++each) {
-    const std::string_view name(*each, std::strcspn(*each, "="));
-    if (name.starts_with("CUDA_") || name.ends_with("SAN_OPTIONS")) kept.emplace_back(*each);
-  }
-  if (const char* path = std::getenv("LD_LIBRARY_PATH"))
-    kept.push_back("LD_LIBRARY_PATH=" + real_library_path(path));
-  if (orders.code_cache[0] != 0 && std::getenv("CUDA_CACHE_PATH") == nullptr) {
-    kept.push_back("CUDA_CACHE_PATH=" + std::string(orders.code_cache.data()) + "/driver");
-  }
-  return kept;
-}
-
-// In a session of its own, so that the terminal's signals reach only the supervisor.
-pid_t spawn(std::string program, std::vector<std::string> variables, const descriptor& control) {
-  std::vector<char*> environment(variables.size() + 1);
-  std::ranges::transform(variables, environment.begin(), [](std::string& each) { return each.data(); });
-  const std::array<char*, 2> arguments{program.data(), nullptr};
-
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, control.get(), control_descriptor);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  posix_spawn_file_actions_addclosefrom_np(&files, control_descriptor + 1);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t none;
-  sigemptyset(&none);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
-
-  pid_t process = 0;
-  const int code =
-      posix_spawn(&process, program.c_str(), &files, &attributes, arguments.data(), environment.data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (code != 0) throw link_error(error_text(code));
-  return process;
-}
+constexpr const char* shutting_down = "the server is shutting down";
+constexpr const char* senseless = "the request makes no sense";
 
 }  // namespace
 
 void log_line(const std::string& text) { std::fprintf(stderr, "yoke: %s\n", text.c_str()); }
 
-workers::workers(std::string program, const worker_orders& orders, std::uint32_t most_clients)
-    : program_(std::move(program)), orders_(orders), most_clients_(most_clients) {}
+workers::workers(std::string program, const worker_orders& orders, const admission& rules)
+    : program_(std::move(program)),
+      orders_(orders),
+      rules_(rules),
+      surveyor_(program_, orders),
+      pool_(orders.gpu_memory, std::chrono::seconds(orders.grace_seconds)) {
+  randomise({reinterpret_cast<unsigned char*>(&identity_), sizeof identity_});
+}
 
 workers::~workers() {
   for (const worker& each : running_) kill(each.process, SIGKILL);
@@ -103,28 +56,81 @@ std::uint32_t workers::count(purpose kind) const {
       running_, [&](const worker& each) { return each.kind == kind && each.killed_because.empty(); }));
 }
 
-std::string workers::why_no_room(purpose kind) const {
-  if (draining_) return "the server is shutting down";
-  if (kind == purpose::inspect) return count(kind) < most_inspections ? "" : "the server is busy; try again";
-  if (clients() < most_clients_) return "";
-  return "the server is full: it has " + std::to_string(clients()) + " of " + std::to_string(most_clients_) +
-         " clients";
+// A lease keeps a seat for its first process.
+std::uint32_t workers::free_seats() const {
+  return rules_.most_clients - std::min(rules_.most_clients, clients() + pool_.unused_leases());
+}
+
+std::string workers::why_no_room(purpose kind, const lease_id& lease) const {
+  if (lease != lease_id{}) {
+    const pool::lease* held = pool_.find_held(lease);
+    if (held == nullptr) return "the server no longer keeps GPUs for this program";
+    if (held->workers == 0) return "";
+  } else if (draining_) {
+    return shutting_down;
+  } else if (kind == purpose::inspect) {
+    return count(kind) < most_inspections ? "" : "the server is busy; try again";
+  } else if (rules_.pool_only) {
+    return "the server takes only programs that ask for their GPUs: add --gpus N";
+  }
+  if (free_seats() > 0) return "";
+  const std::string most = std::to_string(rules_.most_clients);
+  return "the server is full: it has " + most + " of " + most + " clients";
+}
+
+bool workers::is_surveyed() {
+  if (surveyor_.ask_if_due()) pool_.survey_begins();
+  return surveyor_.is_recent();
+}
+
+void workers::tend() {
+  if (surveyor_.tend() && surveyor_.last().count != 0) pool_.update(surveyor_.last().gpus());
+  pool_.expire(steady::now());
+}
+
+steady::time_point workers::next_tending() const {
+  return std::min(surveyor_.deadline(), pool_.next_expiry());
 }
 
 reply workers::answer(const request& asked, const std::string& peer) {
-  const std::string why = refusal(asked, peer);
-  reply made{.accepted = why.empty(), .clients = clients(), .most_clients = most_clients_};
+  reply made;
+  const std::string why = refusal(asked, peer, made.offer);
   why.copy(made.text.data(), made.text.size());
+  made.accepted = why.empty();
+  made.clients = clients();
+  made.most_clients = rules_.most_clients;
+  made.ucx = orders_.ucx[0] != 0;
+  made.waiting = pool_.waiting();
+  std::ranges::transform(pool_.gpus(), made.reserved.begin(), &pool::gpu::reserved);
   return made;
 }
 
-std::string workers::refusal(const request& asked, const std::string& peer) {
+std::string workers::answer_wish(const request& asked, gpu_offer& offer) {
+  if (asked.lease == lease_id{} || asked.wish.count == 0) return senseless;
+  if (draining_) {
+    pool_.release(asked.lease);
+    return shutting_down;
+  }
+  if (is_surveyed()) {
+    if (surveyor_.last().count == 0) return printable(surveyor_.last().problem);
+    const std::optional<gpu_offer> made = pool_.wish(asked.lease, asked.wish, free_seats(), steady::now());
+    if (!made) return "the server's line is full: " + std::to_string(pool::most_waiting) + " are waiting";
+    offer = *made;
+  }
+  offer.server = identity_;
+  return "";
+}
+
+std::string workers::refusal(const request& asked, const std::string& peer, gpu_offer& offer) {
   if (asked.version != protocol_version()) {
     return "the server speaks another protocol version; use the same release of Yoke on both machines";
   }
-  if (asked.wanted > purpose::end || asked.stream >= stream_count) return "the request makes no sense";
-  if (asked.wanted == purpose::check) return why_no_room(purpose::open);
-  if (asked.wanted == purpose::count) return "";
+  if (asked.wanted > purpose::release || asked.stream >= stream_count) return senseless;
+  if (asked.wanted == purpose::check) return why_no_room(purpose::open, {});
+  if (asked.wanted == purpose::lease) return answer_wish(asked, offer);
+  if (asked.wanted == purpose::renew) pool_.renew(asked.lease, steady::now());
+  if (asked.wanted == purpose::release) pool_.release(asked.lease);
+  if (asked.wanted == purpose::count || asked.wanted > purpose::lease) return "";
 
   worker* known = find(asked.session);
   if (asked.wanted == purpose::end) {
@@ -146,7 +152,7 @@ std::string workers::refusal(const request& asked, const std::string& peer) {
     return "the server ended the session: " + ended->second;
   }
   if (asked.wanted == purpose::join) return "the server no longer has the session; was it restarted?";
-  if (std::string why = why_no_room(asked.wanted); !why.empty()) return why;
+  if (std::string why = why_no_room(asked.wanted, asked.lease); !why.empty()) return why;
   try {
     start(asked, peer);
   } catch (const link_error& failure) {
@@ -156,13 +162,18 @@ std::string workers::refusal(const request& asked, const std::string& peer) {
 }
 
 void workers::start(const request& asked, const std::string& peer) {
-  auto [mine, theirs] = socket_pair(SOCK_SEQPACKET);
   worker_orders orders = orders_;
-  orders.inspect = asked.wanted == purpose::inspect;
+  orders.does = asked.wanted == purpose::inspect ? job::inspection : job::calls;
   peer.copy(orders.peer.data(), orders.peer.size() - 1);
-  if (send(mine.get(), &orders, sizeof orders, MSG_DONTWAIT) < 0) throw link_error(error_text(errno));
-  const pid_t process = spawn(program_, worker_environment(orders), theirs);
-  running_.push_back({asked.session, asked.wanted, peer, process, std::move(mine), steady::now(), ""});
+  if (asked.ucx == 0) orders.ucx = {};
+  const pool::lease* held = pool_.find_held(asked.lease);
+  if (held != nullptr && held->wish.memory != 0) orders.gpu_memory = held->wish.memory;
+  spawned made =
+      spawn_worker(program_, orders, held ? std::span(held->gpus) : std::span<const std::size_t>());
+  running_.push_back({asked.session, asked.lease, asked.wanted, peer, made.process, std::move(made.control),
+                      steady::now(), ""});
+  pool_.count_worker(asked.lease, 1);
+  totals_.clients += asked.wanted == purpose::open;
 }
 
 void workers::hand_over(const request& asked, ticket connection) {
@@ -172,6 +183,7 @@ void workers::hand_over(const request& asked, ticket connection) {
 }
 
 void workers::reap() {
+  surveyor_.reap();
   running_.remove_if([&](const worker& each) {
     int status = 0;
     if (waitpid(each.process, &status, WNOHANG) == 0) return false;
@@ -187,7 +199,9 @@ void workers::bury(const worker& dead, int status) {
     if (recv(dead.control.get(), words.data(), words.size(), MSG_DONTWAIT) >= 0) break;
   }
   std::string cause = words[0] != 0 ? printable(words) : dead.killed_because;
+  pool_.count_worker(dead.lease, -1);
   if (cause.empty()) {
+    ++totals_.crashes;
     cause = WIFSIGNALED(status) ? std::string("its worker crashed (") + strsignal(WTERMSIG(status)) + ')'
                                 : "its worker exited with status " + std::to_string(WEXITSTATUS(status));
   }

@@ -23,6 +23,15 @@ std::string to_hex(std::span<const unsigned char> bytes) {
   return text;
 }
 
+bool from_hex(std::string_view text, std::span<unsigned char> bytes) {
+  if (text.size() != 2 * bytes.size()) return false;
+  for (unsigned char& each : bytes) {
+    if (std::from_chars(text.data(), text.data() + 2, each, 16).ptr != text.data() + 2) return false;
+    text.remove_prefix(2);
+  }
+  return true;
+}
+
 secret parse_key(std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   if (text.find('\0') != std::string_view::npos) throw link_error("it is not plain text (is it UTF-16?)");

@@ -15,6 +15,9 @@ void randomise(std::span<unsigned char> bytes);
 
 std::string to_hex(std::span<const unsigned char> bytes);
 
+/// False unless `text` is exactly the digits of `bytes`.
+bool from_hex(std::string_view text, std::span<unsigned char> bytes);
+
 /// Reads 64 hex digits in either case, with any white space and a byte-order mark. Throws `link_error`, whose
 /// text never quotes the key.
 secret parse_key(std::string_view text);

@@ -23,10 +23,15 @@ class channel {
 
   /// Queues bytes, which go out soon even if nobody flushes. Waits only while the peer is too far behind.
   virtual void write(std::span<const std::byte> bytes) = 0;
+  /// The same for a program's own data in a stripe, which goes unencrypted over UCX if both ends asked for
+  /// it.
+  virtual void write_copy(std::span<const std::byte> bytes) { write(bytes); }
   /// Sends what is queued now, from this thread.
   virtual void flush() = 0;
   /// Waits until `bytes` is filled.
   virtual void read(std::span<std::byte> bytes) = 0;
+  /// Whether the reader could have a byte without waiting.
+  virtual bool is_readable() = 0;
 };
 
 enum class direction : std::uint8_t { sending, receiving };

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdio>
 #include <cstdlib>
 #include <future>
 
@@ -54,6 +55,25 @@ steady::duration patience_from_environment() {
     throw link_error(std::string(patience_variable) + " must be a whole number of seconds");
   }
   return std::chrono::seconds(seconds);
+}
+
+session_terms terms_from_environment(const std::string& server) {
+  session_terms terms;
+  if (const char* lease = std::getenv(lease_variable); lease != nullptr && !from_hex(lease, terms.lease)) {
+    throw link_error(std::string(lease_variable) + " is not as `yoke run` set it");
+  }
+  if (const char* interface = std::getenv(ucx_variable)) terms.ucx = interface;
+  terms.use->on_failure = [server](const std::string& cause) {
+    std::fprintf(stderr, "yoke: %s: UCX failed (%s); copies go over TLS from now on\n", server.c_str(),
+                 cause.c_str());
+  };
+  if (std::getenv(stats_variable) != nullptr) {
+    terms.use->on_close = [server](std::uint64_t bytes) {
+      std::fprintf(stderr, "yoke: %s: %s bytes went over UCX\n", server.c_str(),
+                   std::to_string(bytes).c_str());
+    };
+  }
+  return terms;
 }
 
 }  // namespace
@@ -138,24 +158,30 @@ reply server::ask(const request& asked, steady::duration limit) {
 }
 
 std::unique_ptr<link> server::open(purpose wanted, const session_id& session, steady::duration patience,
-                                   descriptor held) {
-  const auto dial = [self = shared_from_this(), wanted, session,
+                                   const session_terms& terms, descriptor held) {
+  const auto both_have_ucx = std::make_shared<std::atomic<bool>>();
+  const auto dial = [self = shared_from_this(), wanted, session, terms, both_have_ucx,
                      kept = std::make_shared<descriptor>(std::move(held))](int stream, bool fresh,
                                                                            const wait_limit& limit) {
     const bool opening = fresh && stream == calls_stream;
     const request asked{.wanted = opening ? wanted : purpose::join,
                         .stream = static_cast<std::uint8_t>(stream),
-                        .session = session};
+                        .ucx = !terms.ucx.empty(),
+                        .session = session,
+                        .lease = terms.lease};
     try {
       reply answer;
-      return self->greet(asked, limit, answer);
+      ticket made = self->greet(asked, limit, answer);
+      if (opening) *both_have_ucx = asked.ucx != 0 && answer.ucx != 0;
+      return made;
     } catch (const handshake_error& failure) {
       // Later on, whoever answers without the key must not be able to end the session.
       if (opening) throw link_error(failure.what());
       throw;
     }
   };
-  return make_client_link(name(), dial, patience);
+  std::unique_ptr<link> made = make_client_link(name(), dial, patience);
+  return *both_have_ucx ? with_ucx(std::move(made), terms.ucx, terms.use) : std::move(made);
 }
 
 std::vector<std::unique_ptr<link>> connect_from_environment() {
@@ -173,7 +199,8 @@ std::vector<std::unique_ptr<link>> connect_from_environment() {
     watched_session told{static_cast<std::uint32_t>(links.size())};
     randomise(told.session);
     const auto there = std::make_shared<server>(address::parse(item), key);
-    links.push_back(there->open(purpose::open, told.session, patience, tell_watcher(told)));
+    links.push_back(there->open(purpose::open, told.session, patience, terms_from_environment(there->name()),
+                                tell_watcher(told)));
   }
   return links;
 }

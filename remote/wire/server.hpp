@@ -10,6 +10,7 @@
 
 #include "wire/address.hpp"
 #include "wire/session.hpp"
+#include "wire/ucx_link.hpp"
 
 namespace yoke::remote {
 
@@ -18,6 +19,12 @@ inline constexpr const char* servers_variable = "YOKE_REMOTE_SERVERS";    ///< A
 inline constexpr const char* key_file_variable = "YOKE_REMOTE_KEY_FILE";  ///< An absolute path.
 inline constexpr const char* patience_variable = "YOKE_REMOTE_PATIENCE";  ///< Whole seconds. Optional.
 inline constexpr const char* watcher_variable = "YOKE_REMOTE_WATCHER";    ///< An abstract socket. Optional.
+inline constexpr const char* lease_variable = "YOKE_REMOTE_LEASE";        ///< In hex. Optional.
+inline constexpr const char* ucx_variable = "YOKE_REMOTE_UCX";            ///< An interface. Optional.
+inline constexpr const char* stats_variable = "YOKE_REMOTE_STATS";        ///< Optional.
+
+/// With the zero that ends it.
+inline constexpr std::size_t most_interface_bytes = 128;
 
 /// A process sends this to the watcher for each session, on a connection that then lasts as long as its link.
 struct watched_session {
@@ -33,6 +40,13 @@ ucred local_peer(const descriptor& socket);
 /// `text` up to its first zero, with anything that could steer a terminal replaced.
 std::string printable(std::span<const char> text);
 
+/// What a client brings to a new session.
+struct session_terms {
+  lease_id lease{};
+  std::string ucx{};  ///< This end's interface, which is used if the server has one too.
+  std::shared_ptr<ucx_use> use = std::make_shared<ucx_use>();
+};
+
 /// Any thread may use it.
 class server : public std::enable_shared_from_this<server> {
  public:
@@ -44,7 +58,7 @@ class server : public std::enable_shared_from_this<server> {
 
   /// Starts a worker, for `purpose::open` or `purpose::inspect`. The link keeps `held` while it lives.
   std::unique_ptr<link> open(purpose wanted, const session_id& session, steady::duration patience,
-                             descriptor held = {});
+                             const session_terms& terms = {}, descriptor held = {});
 
   /// One try at a request. Throws `link_error` if it is refused, and otherwise `connection_error`.
   ticket greet(const request& asked, const wait_limit& limit, reply& answer);

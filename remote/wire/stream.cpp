@@ -167,6 +167,14 @@ void stream::read(std::span<std::byte> bytes) {
   }
 }
 
+bool stream::is_readable() {
+  const std::lock_guard lock(receiving_);
+  receive_available();
+  if (consumed_ != received_) return true;
+  throw_if_ended();
+  return false;
+}
+
 void stream::count_as_read(std::size_t size) {
   consumed_.store(consumed_.load(std::memory_order_relaxed) + size, std::memory_order_release);
   if (owes_credit() && !socket_full_) send_queued();

@@ -51,6 +51,7 @@ class stream final : public channel {
   void write(std::span<const std::byte> bytes) override;
   void flush() override;
   void read(std::span<std::byte> bytes) override;
+  bool is_readable() override;
 
   /// Replaces the connection, in a worker.
   void offer(ticket next);

@@ -75,7 +75,7 @@ class striped_copy {
          : YOKE_CALL(cuMemcpyDtoHAsync, bytes.data(), address_ + part.offset, part.size, lane.stream);
       YOKE_CALL(cuStreamSynchronize, lane.stream);
     });
-    if (!up) part.through.write(bytes);
+    if (!up) part.through.write_copy(bytes);
   }
 
   [[nodiscard]] int status() const { return status_; }

@@ -146,7 +146,9 @@ void deliver(std::span<const std::byte> data) { tell(notice::kind::data, running
 void tell(notice::kind is, std::uint64_t subject, std::span<const std::byte> bytes) {
   const std::lock_guard lock(self().sending);
   self().client->calls().write(bytes_of(notice{is, 0, subject, bytes.size()}));
-  send_payload(*self().client, bytes);
+  if (is != notice::kind::landing) return send_payload(*self().client, bytes);
+  move_payload(*self().client, direction::sending, bytes.size(),
+               [&](const stripe& part) { part.through.write_copy(bytes.subspan(part.offset, part.size)); });
 }
 
 void tell_now(const notice& what) {

@@ -69,15 +69,15 @@ expect 125 '^yoke: first.log is not a key of 64' "$yoke" run --server "$first" -
 expect 125 '^yoke: "box:port" is not HOST' "$yoke" run --server box:port -- true
 expect 125 '^yoke: .*no-such-program' "${run[@]}" -- no-such-program
 expect 125 '--stat is not an option' "${run[@]}" --stat -- true
-expect 125 '--server is required' "$yoke" run -- true
+expect 125 'no server is named: give --server' "$yoke" run -- true
 expect 125 'PROGRAM is required' "${run[@]}"
 
 "$yoke" run --server "$second" -- "$exercise" stays >stays.log &
 staying=$!
 await . stays.log
 expect 125 "^yoke: $second: the server is full: it has 1 of 1 clients\$" "${run[@]}" --server "$second" -- true
-expect 0 $'^Device +Server +Name +Clients +Free +Memory +Round trip +Upload +Download\n'\
-"gpu0 +$second +Test GPU 0 +1 of 1 +1.0 GiB +4.0 GiB .*s .*B/s .*B/s.*gpu3 +$first +Test GPU 1 +0 of 2" \
+expect 0 $'^Device +Server +Name +Clients +Free +Reserved +Memory +Round trip +Upload +Download\n'\
+"gpu0 +$second +Test GPU 0 +1 of 1 +1.0 GiB +0 B +4.0 GiB .*s .*B/s .*B/s.*gpu3 +$first +Test GPU 1 +0 of 2" \
   "$yoke" devices --server "$second" --server "$first"
 expect 0 '"clients": 1,.*"round_trip": [0-9].*"id": "gpu1".*"free_memory": 1073741824' \
   "$yoke" devices --server "$second" --key-file $key --json

@@ -53,7 +53,9 @@ void for_pieces(std::uint64_t number, std::uint64_t offset, std::uint64_t size, 
 }
 
 void put(channel& to, std::uint64_t number, std::uint64_t offset, std::uint64_t size) {
-  for_pieces(number, offset, size, [&](std::span<const std::byte> piece) { to.write(piece); });
+  for_pieces(number, offset, size, [&](std::span<const std::byte> piece) {
+    piece.size() % 4 == 0 ? to.write(piece) : to.write_copy(piece);
+  });
 }
 
 void get(channel& from, std::uint64_t number, std::uint64_t offset, std::uint64_t size) {

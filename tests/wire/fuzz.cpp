@@ -104,9 +104,10 @@ void fuzz_supervisor(int rounds, generator& random) {
   const descriptor listener = listen_on(resolve({"127.0.0.1", 0}).front());
   const endpoint where = local_endpoint(listener);
   const auto signals = socket_pair(local);
-  workers all("/bin/true", {}, 4);
+  const descriptor metrics = listen_on(resolve({"127.0.0.1", 0}).front());
+  workers all("/bin/true", {}, {.most_clients = 4});
   const secret key{1};
-  const std::jthread serving([&] { supervise(listener, signals[0], key, all); });
+  const std::jthread serving([&] { supervise(listener, signals[0], key, all, metrics); });
   const std::shared_ptr<void> stop(nullptr, [&](void*) {
     signalfd_siginfo interrupt{};
     interrupt.ssi_signo = SIGINT;
@@ -129,13 +130,60 @@ void fuzz_supervisor(int rounds, generator& random) {
   fuzz("requests", rounds, [&] {
     tls client(connect_to(where, patiently()), role::client, key);
     client.handshake(patiently());
-    const std::string sent = damaged(text_of(request{.wanted = static_cast<purpose>(random() % 7)}), random);
+    const request whole{.wanted = static_cast<purpose>(random() % 10),
+                        .lease = {static_cast<unsigned char>(random() % 2)},
+                        .wish = {.number = 1, .count = 1}};
+    const std::string sent = damaged(text_of(whole), random);
     client.send(std::as_bytes(std::span(sent)), patiently());
     shutdown(client.socket(), SHUT_WR);
     reply answer;
     client.receive(writable_bytes_of(answer), patiently());
     return answer.accepted == 1;
   });
+  fuzz("scrapes", rounds, [&] {
+    const descriptor stranger = connect_to(local_endpoint(metrics), patiently());
+    const std::string sent = damaged("GET /metrics HTTP/1.1\r\nHost: box\r\n\r\n", random);
+    send(stranger.get(), sent.data(), sent.size(), MSG_NOSIGNAL);
+    shutdown(stranger.get(), SHUT_WR);
+    patiently().wait(stranger.get(), POLLIN);
+    std::string got(12, ' ');
+    recv(stranger.get(), got.data(), got.size(), 0);
+    return got == "HTTP/1.1 200";
+  });
+}
+
+// A lane whose peer has sent `input`, and then nothing more.
+struct recorded_link final : link, channel {
+  std::string input;
+
+  void read(std::span<std::byte> bytes) override {
+    if (bytes.size() > input.size()) throw link_error("the end");
+    input.erase(0, input.copy(reinterpret_cast<char*>(bytes.data()), bytes.size()));
+  }
+  void transfer(direction, std::size_t size, const std::function<void(const stripe&)>& move) override {
+    move({*this, 0, 0, size});
+  }
+  bool is_readable() override { return true; }
+  void write(std::span<const std::byte>) override {}
+  void flush() override {}
+  channel& calls() override { return *this; }
+  channel& side() override { return *this; }
+  [[nodiscard]] const std::string& peer() const override { return input; }
+  void close() override {}
+  void abandon() noexcept override {}
+};
+
+bool lane_takes_notes(generator& random) {
+  using kind = lane_note::kind;
+  const auto peer = std::make_shared<recorded_link>();
+  peer->input = damaged(text_of(lane_note{kind::meet}) + text_of(lane_note{kind::plain, 3}) + "abc" +
+                            text_of(lane_note{kind::failed}) + text_of(lane_note{kind::plain, 2}) + "de",
+                        random);
+  std::string got(5, ' ');
+  with_ucx(peer, "lo", std::make_shared<ucx_use>())
+      ->transfer(direction::receiving, got.size(),
+                 [&](const stripe& part) { part.through.read(std::as_writable_bytes(std::span(got))); });
+  return got == "abcde";
 }
 
 // Damages the parts that are decoded: the header, and the section table at the end.
@@ -167,5 +215,6 @@ int main(int argc, char** argv) {
   });
   fuzz_programs(4 * rounds, random);
   fuzz("frames", rounds, [&] { return worker_takes_frames(random); });
+  fuzz("notes", 10 * rounds, [&] { return lane_takes_notes(random); });
   fuzz_supervisor(rounds, random);
 }

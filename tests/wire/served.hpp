@@ -42,7 +42,7 @@ class served {
         !logs("-- PROGRAM")) {
       throw std::runtime_error("the server did not start: " + log());
     }
-    port = std::stoi(log().substr(log().find(':') + 1));
+    port = std::stoi(log().substr(log().find(':', log().find("Listening")) + 1));
     key = remote::read_key(path("keys/key"));
   }
 
@@ -58,10 +58,11 @@ class served {
   }
 
   /// A new client, connected directly or through the relay on that port.
-  [[nodiscard]] std::unique_ptr<remote::link> open(int through = 0, int patience = 70) const {
+  [[nodiscard]] std::unique_ptr<remote::link> open(int through = 0, int patience = 70,
+                                                   const remote::session_terms& terms = {}) const {
     remote::session_id session;
     remote::randomise(session);
-    return at(through)->open(remote::purpose::open, session, std::chrono::seconds(patience));
+    return at(through)->open(remote::purpose::open, session, std::chrono::seconds(patience), terms);
   }
 
   [[nodiscard]] std::string path(const std::string& name) const { return folder_ / name; }
