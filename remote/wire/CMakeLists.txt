@@ -20,17 +20,16 @@ endif()
 add_dependencies(yoke_generated yoke_protocol_hash)
 
 add_library(yoke_wire STATIC
-  address.cpp key.cpp pair.cpp server.cpp session.cpp stream.cpp stream_keeper.cpp system.cpp tls.cpp ucx_link.cpp)
+  address.cpp key.cpp pair.cpp server.cpp session.cpp stream.cpp stream_keeper.cpp system.cpp tls.cpp
+  ucx_link.cpp ucx_pipe.cpp)
 
 # Only UCX's headers are needed: the library is loaded when an interface is named.
 option(YOKE_UCX "Let large copies go over UCX, if its headers are found" ON)
 find_path(YOKE_UCX_INCLUDE ucp/api/ucp.h)
 if(YOKE_UCX AND YOKE_UCX_INCLUDE)
-  target_sources(yoke_wire PRIVATE ucx_pipe.cpp)
+  set_source_files_properties(ucx_pipe.cpp PROPERTIES COMPILE_DEFINITIONS YOKE_HAS_UCX)
   target_include_directories(yoke_wire SYSTEM PRIVATE ${YOKE_UCX_INCLUDE})
   set_target_properties(yoke_wire PROPERTIES YOKE_HAS_UCX ON)
-else()
-  target_sources(yoke_wire PRIVATE ucx_absent.cpp)
 endif()
 add_dependencies(yoke_wire yoke_protocol_hash)
 set_target_properties(yoke_wire PROPERTIES

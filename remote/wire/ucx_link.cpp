@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <optional>
 
 #include "wire/protocol.hpp"
 #include "wire/ucx_pipe.hpp"
@@ -114,7 +113,7 @@ class lane final : public channel {
 
   bool meet() {
     say(lane_note::kind::meet);
-    const bool made = works([&] { pipe_.emplace(*interface_); });
+    const bool made = works([&] { pipe_ = std::make_unique<ucx_pipe>(*interface_); });
     const lane_note answer = hear();
     if (!agrees(answer, lane_note::kind::meet)) return false;
     require(answer.size != 0 && answer.size <= most_address_bytes);
@@ -146,7 +145,10 @@ class lane final : public channel {
       case lane_note::kind::meet: {
         require(!pipe_);
         std::vector<std::byte> address;
-        if (!works([&] { address = pipe_.emplace(*interface_).address(); }))
+        if (!works([&] {
+              pipe_ = std::make_unique<ucx_pipe>(*interface_);
+              address = pipe_->address();
+            }))
           return say(lane_note::kind::failed);
         return say(lane_note::kind::meet, address.size(), address);
       }
@@ -177,7 +179,7 @@ class lane final : public channel {
   channel* secure_ = nullptr;
   const std::string* interface_ = nullptr;
   ucx_use* use_ = nullptr;
-  std::optional<ucx_pipe> pipe_;
+  std::unique_ptr<ucx_pipe> pipe_;
   std::span<const std::byte> landed_;  ///< One of these two is what is left to read of the present piece.
   std::size_t plain_left_ = 0;
 };

@@ -22,11 +22,7 @@ yoke_warnings(wire_exercise)
 
 find_package(GTest REQUIRED CONFIG)
 find_package(OpenSSL 3 REQUIRED)
-add_executable(wire_test link_test.cpp pool_test.cpp server_test.cpp)
-get_target_property(has_ucx yoke_wire YOKE_HAS_UCX)
-if(has_ucx)
-  target_sources(wire_test PRIVATE ucx_test.cpp)
-endif()
+add_executable(wire_test link_test.cpp pool_test.cpp server_test.cpp ucx_test.cpp)
 target_link_libraries(wire_test PRIVATE
   yoke_exercise yoke_relay yoke_server yoke_support OpenSSL::SSL GTest::gtest_main)
 target_compile_definitions(wire_test PRIVATE
@@ -50,7 +46,7 @@ add_test(NAME wire.commands COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/commands_test.sh
 # The decoders once more, with sanitizers. As one file they compile faster.
 foreach(source
     remote/wire/address remote/wire/key remote/wire/server remote/wire/session remote/wire/stream
-    remote/wire/stream_keeper remote/wire/system remote/wire/tls remote/wire/ucx_absent remote/wire/ucx_link
+    remote/wire/stream_keeper remote/wire/system remote/wire/tls remote/wire/ucx_link remote/wire/ucx_pipe
     remote/server/control remote/server/metrics remote/server/pool remote/server/spawn remote/server/supervisor
     remote/server/surveyor remote/server/workers cli/remote/cuda_runtime_check)
   string(APPEND decoders "#include \"${PROJECT_SOURCE_DIR}/${source}.cpp\"\n")

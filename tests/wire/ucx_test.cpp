@@ -18,7 +18,6 @@ using testing::task;
 
 // Shared memory needs both ends to be one user.
 std::string with_interface(const std::string& name) {
-  for (const auto& [variable, value] : ucx_environment) setenv(variable, value, 1);
   return "--ucx " + name + (geteuid() == 0 && name == "shm" ? " --user root" : "");
 }
 
@@ -37,7 +36,15 @@ void cut_all_but(int port) {
   }
 }
 
-class ucx : public ::testing::TestWithParam<std::string> {};
+class ucx_over_tcp : public ::testing::Test {
+  void SetUp() override {
+    for (const auto& [variable, value] : ucx_environment) setenv(variable, value, 1);
+    const std::string problem = test::failure_of([] { ucx_pipe::check("lo"); });
+    if (problem.find("built without") != std::string::npos) GTEST_SKIP() << problem;
+  }
+};
+
+class ucx : public ucx_over_tcp, public ::testing::WithParamInterface<std::string> {};
 INSTANTIATE_TEST_SUITE_P(over, ucx, ::testing::Values("lo", "shm"),
                          [](const auto& each) { return each.param; });
 
@@ -61,7 +68,7 @@ TEST_P(ucx, carries_every_size_and_loses_nothing_when_tls_is_cut) {
   EXPECT_GT(terms.use->bytes, bytes / 2);
 }
 
-TEST(ucx_over_tcp, loses_nothing_when_it_is_cut) {
+TEST_F(ucx_over_tcp, loses_nothing_when_it_is_cut) {
   const served server(with_interface("lo"));
   for (const task what : {task::upload, task::download, task::both_ways}) {
     const session_terms terms{.ucx = "lo"};
@@ -84,7 +91,7 @@ TEST(ucx_over_tcp, loses_nothing_when_it_is_cut) {
   }
 }
 
-TEST(ucx_over_tcp, gives_way_to_tls_if_the_two_ends_cannot_meet) {
+TEST_F(ucx_over_tcp, gives_way_to_tls_if_the_two_ends_cannot_meet) {
   const served server(with_interface("lo"));
   for (const char* interface : {"shm", "no-such-interface"}) {
     for (const task what : {task::upload, task::download}) {
@@ -99,7 +106,7 @@ TEST(ucx_over_tcp, gives_way_to_tls_if_the_two_ends_cannot_meet) {
   }
 }
 
-TEST(ucx_over_tcp, is_off_unless_both_ends_name_an_interface) {
+TEST_F(ucx_over_tcp, is_off_unless_both_ends_name_an_interface) {
   for (const bool at_server : {false, true}) {
     const served server(at_server ? with_interface("lo") : "");
     const session_terms terms{.ucx = at_server ? "" : "lo"};
