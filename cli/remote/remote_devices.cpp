@@ -18,10 +18,17 @@ std::vector<server_report> inspect_servers(const remote_options& given) {
   std::vector<server_report> reports(servers.all.size());
   servers.for_each([&](std::size_t index) {
     remote::server& there = *servers.all[index];
-    reports[index] = {there.name(), there.ask({.wanted = remote::purpose::count}, first_answer_within)};
+    reports[index].address = there.name();
+    try {
+      reports[index].counts = there.ask({.wanted = remote::purpose::count}, first_answer_within);
+    } catch (const remote::link_error& failure) {
+      if (!given.servers.empty() || reports.size() == 1) throw;
+      reports[index].found.problem = std::string(failure.what()).substr(there.name().size() + 2);
+    }
   });
   // One at a time, or they would share this machine's link.
   for (std::size_t index = 0; index < reports.size(); ++index) {
+    if (reports[index].counts.accepted == 0) continue;
     remote::session_id session;
     remote::randomise(session);
     const remote::session_terms terms{.ucx = options.ucx};
@@ -54,7 +61,7 @@ std::string servers_table(const std::vector<server_report>& all) {
               support::format_bytes(server.counts.reserved.at(place++)), support::format_bytes(gpu.memory));
     }
     if (server.found.gpus.empty()) {
-      add_row("-", "-", "-", "-", "-");
+      if (server.counts.accepted != 0) add_row("-", "-", "-", "-", "-");
       note(server.found.problem);
     }
     if (server.counts.waiting != 0) note(std::to_string(server.counts.waiting) + " waiting in line");

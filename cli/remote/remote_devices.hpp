@@ -18,7 +18,8 @@ struct server_report {
   bool ucx_failed = false;
 };
 
-/// Throws, naming the address and the cause, if a server cannot be asked.
+/// Throws, naming the address and the cause, if a server cannot be asked. One of several from the settings
+/// only has that as its problem.
 std::vector<server_report> inspect_servers(const remote_options& given);
 
 /// A row for each GPU, numbered as a program would see it, then notes on the servers.

@@ -64,6 +64,7 @@ echo >go
 says last 'Double b0;'
 wait "$b_server"
 expect 125 "cannot give 3 GPUs: it has 2; $b: cannot connect" "$yoke" run --gpus 3 -- true
+expect 0 "gpu1 +$a .*"$'\n'"$b: cannot connect" "$yoke" devices --pool
 
 # A holder whose machine is gone, so that nobody tells the server. One seat makes the second wait.
 serve_double c --grace 1 --max-clients 1
