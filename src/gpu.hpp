@@ -52,7 +52,8 @@ struct gpu_call {
 struct traffic {
   std::uint64_t uploaded = 0;
   std::uint64_t downloaded = 0;
-  double preparing = 0;  ///< Seconds that slices spent on loading code and getting buffers.
+  std::uint64_t staged = 0;  ///< Of both, what the cores copied.
+  double preparing = 0;      ///< Seconds that slices spent on loading code and getting buffers.
 };
 /// All that the calling thread has moved.
 inline thread_local traffic thread_traffic;
@@ -117,6 +118,10 @@ bool gpus_counted();
 bool already_running(int index);
 /// Null unless it has been opened.
 gpu_device* opened_gpu(int index);
+
+/// Whether CUDA has pinned all of this host memory as one block, so that a GPU can copy it with no help from
+/// the cores. Only once a GPU is open.
+bool is_pinned(const void* memory, std::size_t bytes);
 
 /// The process is ending, and CUDA may be gone.
 bool exiting();

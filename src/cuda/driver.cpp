@@ -2,6 +2,10 @@
 
 #include <dlfcn.h>
 
+#include <array>
+
+#include "gpu.hpp"
+
 namespace yoke::detail {
 namespace {
 
@@ -23,6 +27,8 @@ struct driver_api {
   decltype(cuCtxGetCurrent)* get_current = find<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
   decltype(cuCtxPushCurrent)* push = find<decltype(cuCtxPushCurrent)>("cuCtxPushCurrent_v2");
   decltype(cuCtxPopCurrent)* pop = find<decltype(cuCtxPopCurrent)>("cuCtxPopCurrent_v2");
+  decltype(cuPointerGetAttributes)* describe =
+      find<decltype(cuPointerGetAttributes)>("cuPointerGetAttributes");
 };
 
 /// Only after the runtime has found a GPU.
@@ -42,6 +48,20 @@ void check_cuda(int status) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // The program's next check should not see Yoke's error.
   throw cuda_failure(static_cast<cudaError_t>(status));
+}
+
+bool is_pinned(const void* memory, std::size_t bytes) {
+  constexpr std::size_t worth_asking = std::size_t{64} << 10;
+  const auto at = reinterpret_cast<CUdeviceptr>(memory);
+  unsigned type = 0;
+  CUdeviceptr start = 0;
+  std::size_t size = 0;
+  std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                   CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  std::array<void*, names.size()> values{&type, &start, &size};
+  return bytes >= worth_asking && driver().describe != nullptr &&
+         driver().describe(names.size(), names.data(), values.data(), at) == CUDA_SUCCESS &&
+         type == CU_MEMORYTYPE_HOST && start <= at && at + bytes <= start + size;
 }
 
 primary_context::primary_context(int index) : index_(index) {

@@ -25,11 +25,20 @@ std::size_t bytes_per_index(const streamed_array& array) {
   return array.element * std::max<std::size_t>(array.use.per_index, 1);
 }
 
+bool overlap(const streamed_array& a, const streamed_array& b) {
+  return a.host < b.host + b.use.extent * b.element && b.host < a.host + a.use.extent * a.element;
+}
+
 /// Enough pieces to overlap, each long enough to hide its launches and to fill the GPU.
 std::size_t piece_bytes(std::size_t per_index, std::size_t n, std::size_t cap) {
   constexpr std::size_t filling_indices = std::size_t{1} << 17;
   const std::size_t overlapping = std::clamp(per_index * n / 6, 2 * mebibyte, 32 * mebibyte);
   return std::min({std::max(overlapping, per_index * filling_indices), 64 * mebibyte, cap / 12});
+}
+
+void stage(void* to, const void* from, std::size_t bytes, bool streaming) {
+  copy_bytes(to, from, bytes, streaming);
+  thread_traffic.staged += bytes;
 }
 
 void order(cudaStream_t first, cudaEvent_t event, cudaStream_t then) {
@@ -88,7 +97,8 @@ class staging::pass {
   }
 
   [[nodiscard]] std::byte* pinned(const streamed_array& array, std::size_t p) const {
-    return buffers_.pinned_ + p % slots * buffers_.slot_bytes_ + array.offset;
+    return array.direct ? array.host + bytes(array, p).begin
+                        : buffers_.pinned_ + p % slots * buffers_.slot_bytes_ + array.offset;
   }
   [[nodiscard]] std::byte* on_gpu(const streamed_array& array, std::size_t p) const {
     return array.resident != nullptr
@@ -102,7 +112,7 @@ class staging::pass {
       if (!array.goes_in || part.empty()) continue;
       // Small slots measured faster with stores that bypass the cache, and large ones without.
       const bool bypass = pieces_ > 1 && buffers_.slot_bytes_ < 16 * mebibyte;
-      copy_bytes(pinned(array, p), array.host + part.begin, part.size(), bypass);
+      if (!array.direct) stage(pinned(array, p), array.host + part.begin, part.size(), bypass);
       check_cuda(
           cudaMemcpyAsync(on_gpu(array, p), pinned(array, p), part.size(), cudaMemcpyHostToDevice, up_));
       totals.uploaded += part.size();
@@ -135,8 +145,8 @@ class staging::pass {
     for (const streamed_array& array : work_.arrays) {
       const interval part = bytes(array, p);
       const bool too_large_to_cache = array.use.extent * array.element > 32 * mebibyte;
-      if (array.comes_out)
-        copy_bytes(array.host + part.begin, pinned(array, p), part.size(), too_large_to_cache);
+      if (array.comes_out && !array.direct)
+        stage(array.host + part.begin, pinned(array, p), part.size(), too_large_to_cache);
     }
   }
 
@@ -161,7 +171,13 @@ staging::staging(memory_pool& pool) : pool_(pool), on_gpu_(pool, false) {
 
 void staging::reserve(pipeline& work, std::size_t grain) {
   std::size_t per_index = 0;
-  for (const streamed_array& array : work.arrays) per_index += bytes_per_index(array);
+  for (streamed_array& array : work.arrays) {
+    per_index += bytes_per_index(array);
+    // Only the host's copies are sure to read a piece's halo before the piece before it is written there.
+    const auto shares_memory = [&](const streamed_array& other) { return overlap(array, other); };
+    array.direct = is_pinned(array.host, array.use.extent * array.element) &&
+                   std::count_if(work.arrays.begin(), work.arrays.end(), shares_memory) == 1;
+  }
   work.length = std::max<std::size_t>(work.n, 1);
   if (grain != 0 && std::none_of(work.arrays.begin(), work.arrays.end(), is_whole)) {
     const std::size_t fitting = piece_bytes(per_index, work.n, pool_.cap()) / per_index / grain * grain;
@@ -180,7 +196,7 @@ void staging::reserve(pipeline& work, std::size_t grain) {
   }
   const std::size_t bytes = slot_bytes_ * std::clamp<std::size_t>(divide_up(work.n, work.length), 1, slots);
   if (passes_through) on_gpu_.ensure(bytes);
-  ensure_pinned(bytes);
+  if (!std::ranges::all_of(work.arrays, &streamed_array::direct)) ensure_pinned(bytes);
 }
 
 void staging::run(const pipeline& work) {

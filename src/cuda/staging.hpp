@@ -1,5 +1,6 @@
 // Host memory to and from a GPU, a piece at a time through pinned buffers. All threads copy one piece while
-// the link and the GPU work on others. The user's memory is never pinned.
+// the link and the GPU work on others. Yoke never pins the user's memory, but what is pinned already needs no
+// buffer.
 #pragma once
 
 #include <array>
@@ -20,6 +21,7 @@ struct streamed_array {
   bool goes_in = false;
   bool comes_out = false;
   std::byte* resident = nullptr;  ///< The whole array on the GPU, if it has a place there.
+  bool direct = false;            ///< It is pinned, and the GPU copies it itself; set by `reserve`.
   std::size_t offset = 0;         ///< In a slot.
   std::byte* origin = nullptr;    ///< For the piece being launched, where element 0 would be on the GPU.
 };

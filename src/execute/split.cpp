@@ -162,10 +162,7 @@ class split_run {
     const std::size_t gpus = lanes_.size() - std::size_t{with_cpu()};
     gang_.emplace(options_.threads, gpus, with_cpu());
     gang_->run([&](std::size_t leader) { lead(with_cpu() ? (leader + 1) % lanes_.size() : leader); });
-    double bytes = 0;
-    for (const split_lane& each : lanes_)
-      bytes += static_cast<double>(devices_[each.device].uploaded + devices_[each.device].downloaded);
-    note_staging(bytes, gang_->seconds_copying() / gang_->size());
+    note_staging(static_cast<double>(staged_.load()), gang_->seconds_copying() / gang_->size());
   }
 
   void lead(std::size_t k) noexcept {
@@ -182,6 +179,7 @@ class split_run {
       if (!thrown_) thrown_ = std::current_exception();
     }
     const outcome moved = traffic_since(before);
+    staged_ += thread_traffic.staged - before.staged;
     report.uploaded = moved.uploaded;
     report.downloaded = moved.downloaded;
     report.seconds = clock_.seconds() - report.began;
@@ -263,6 +261,7 @@ class split_run {
   std::vector<interval> first_slices_;
   std::optional<gang> gang_;
   std::atomic<int> refusals_{0};
+  std::atomic<std::uint64_t> staged_{0};
 
   std::mutex mutex_;
   std::unique_ptr<schedule> schedule_;

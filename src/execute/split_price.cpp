@@ -35,15 +35,17 @@ double copy_rate(int threads) {
 /// A call's bytes, by what a split does with them.
 struct volumes {
   double staged = 0;     ///< Host memory that is cut, once for each way that it goes.
+  double copied = 0;     ///< What of that is not pinned, and so passes through the cores.
   double whole = 0;      ///< Host memory that each GPU reads whole.
   double tallies = 0;    ///< Each GPU has its own.
   double rewritten = 0;  ///< Copies that joining makes on the host.
   double fetched = 0;    ///< Vectors that have to go to the host and back at each call.
 
-  explicit volumes(const job& work) {
+  volumes(const job& work, bool gpu_open) {
     for (const operand& each : work.operands) {
       const auto bytes = static_cast<double>(each.bytes());
       const double on_host = each.where.owner == nullptr ? bytes : 0;
+      const double before = staged;
       switch (role_of(work, each)) {
         case role::cut:
           staged += on_host * (int{each.needs_contents()} + int{each.written()});
@@ -66,14 +68,16 @@ struct volumes {
         default:
           break;
       }
+      if (staged != before && !(gpu_open && is_pinned(memory_of(each), each.bytes())))
+        copied += staged - before;
     }
   }
 };
 
 class pricer {
  public:
-  pricer(const job& work, int threads)
-      : work_(work), bytes_(work), threads_(threads), n_(static_cast<double>(work.size.n)) {}
+  pricer(const job& work, int threads, bool gpu_open)
+      : work_(work), bytes_(work, gpu_open), threads_(threads), n_(static_cast<double>(work.size.n)) {}
 
   [[nodiscard]] split_lane lane_for(const share& device, std::size_t index) const {
     constexpr double shortest = 1e-9;
@@ -93,7 +97,7 @@ class pricer {
     }
     made.expected.rate = n_ / std::max({device.seconds_alone - overhead, device.seconds_alone / 4, shortest});
     if (device.place != host_place)
-      made.staging = std::min(made.expected.rate * bytes_.staged / n_ / copy_rate(threads_), 1.0);
+      made.staging = std::min(made.expected.rate * bytes_.copied / n_ / copy_rate(threads_), 1.0);
     return made;
   }
 
@@ -156,7 +160,9 @@ void note_staging(double bytes, double seconds) {
 
 split_plan plan_split(const job& work, std::span<const share> devices, int threads) {
   const bool asked_for = work.where.where == policy::kind::split;
-  const pricer price(work, threads);
+  const pricer price(work, threads, std::ranges::any_of(devices, [](const share& each) {
+                       return each.place >= 0 && opened_gpu(each.place) != nullptr;
+                     }));
   std::vector<split_lane> all;
   all.reserve(devices.size());
   for (std::size_t k = 0; k < devices.size(); ++k) all.push_back(price.lane_for(devices[k], k));

@@ -14,6 +14,7 @@ std::string gpu_problem(int /*index*/) {
   return "no GPU can be used: Yoke was built without CUDA; build it where nvcc is";
 }
 bool gpu_usable(int /*index*/) { return false; }
+bool is_pinned(const void* /*memory*/, std::size_t /*bytes*/) { return false; }
 bool exiting() { return false; }
 int gpu_count() { return 0; }
 gpu_device& open_gpu(int index) { throw gpu_refusal(gpu_problem(index)); }
