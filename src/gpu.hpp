@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -82,6 +83,9 @@ class gpu_device {
   virtual void release_managed(void* memory) noexcept = 0;
   /// Queues a move of managed pages to this GPU, or from it.
   virtual void prefetch(const void* memory, std::size_t bytes, bool to_host) = 0;
+
+  /// Host memory that kernels can reach at the same address. Throws `gpu_refusal` if there is none.
+  virtual std::shared_ptr<void> allocate_mapped(std::size_t bytes) = 0;
 
   // These two are queued.
   virtual void fill(void* to, std::size_t bytes, std::span<const std::byte> element) = 0;

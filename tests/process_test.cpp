@@ -124,17 +124,17 @@ TEST_F(gpu_capped, host_data_larger_than_the_cap_streams_through) {
   EXPECT_TRUE(same(counts, serial::histogram<int>(values, 7, -100, 100)));
 }
 
-TEST_F(gpu_capped, a_forced_call_throws_and_a_default_one_falls_back) {
-  // The data fits under the cap, and is current only on the GPU. A gather cannot stream its output.
+TEST_F(gpu_capped, a_vector_that_fills_the_gpu_survives_calls_that_do_not_fit) {
+  // The data fits under the cap, and is current only on the GPU.
   constexpr std::size_t n = 10'000'000;
   const auto values = random_permutation(n);
   yoke::vector<int> resident(n, yoke::uninitialized);
   yoke::copy(yoke::gpu, values, resident);
-  auto after_refusal = blank(n);
-  EXPECT_TRUE(throws({"gather", "YOKE_GPU_MEMORY"},
-                     [&] { yoke::gather(yoke::gpu, values, resident, after_refusal); }));
-  yoke::copy(yoke::gpu, resident, after_refusal);
-  EXPECT_TRUE(same(after_refusal, values));
+  auto out = blank(n);
+  yoke::gather(yoke::gpu, values, resident, out);
+  EXPECT_TRUE(same(out, serial::gather(values, values)));
+  yoke::copy(yoke::gpu, resident, out);
+  EXPECT_TRUE(same(out, values));
   yoke::sort(resident);
   EXPECT_TRUE(same(to_host(resident), counting(n)));
 }

@@ -68,4 +68,23 @@ struct divergent {
   }
 };
 
+/// Wide enough that the link takes about as long as the cores take over a function that branches.
+struct record {
+  float x;
+  float rest[7];
+};
+
+template <class F>
+struct of_record {
+  YOKE_HOST_DEVICE float operator()(const record& r) const { return F{}(r.x); }
+};
+
+template <class F>
+struct in_record {
+  YOKE_HOST_DEVICE record operator()(record r) const {
+    r.x = F{}(r.x);
+    return r;
+  }
+};
+
 }  // namespace yoke_bench

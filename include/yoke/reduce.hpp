@@ -10,7 +10,7 @@
 #include "yoke/cpu/reduce.hpp"
 #include "yoke/detail/accumulator.hpp"
 #include "yoke/detail/call.hpp"
-#include "yoke/detail/precondition.hpp"
+#include "yoke/detail/guided.hpp"
 #include "yoke/views.hpp"
 #ifdef __CUDACC__
 #include "yoke/cuda/elementwise.cuh"
@@ -87,11 +87,11 @@ struct segmented_reduce_body {
     require_output(to.size(), n);
     call.template run<typename rule::template with<on_cpu::checked<on_cpu::segmented_reduce>,
                                                    on_gpu::checked<on_gpu::segmented_reduce>>>(
-        {.n = n, .grain = 0, .cost_follows = from.size() + n},
-        precondition(bounds, segment_inside{from.size()}, n,
+        guided({.n = n, .cost_follows = from.size() + n}),
+        precondition(by_section(bounds, 1), segment_inside{from.size()}, n,
                      "offsets must not decrease, nor point outside the input"),
-        detail::reads_any(from), detail::pass(from.size()), detail::reads_any(bounds), rule::function(op),
-        rule::start(init), detail::writes_all(to, n, access::update));
+        by_section(from, 0), by_section(bounds, 1), rule::function(op), rule::start(init),
+        detail::writes(to, n, access::update));
   }
 };
 

@@ -73,9 +73,8 @@ struct merge_body {
     require_output(detail::as_view(out).size(), n);
     call.template run<kernels<on_cpu::merge, on_gpu::merge, converting<value_t<A>, value_t<Out>>,
                               converting<value_t<B>, value_t<Out>>>>(
-        {.n = n, .grain = 0, .work = 4}, detail::reads_any(first), detail::pass(first.size()),
-        detail::reads_any(second), detail::pass(detail::as_function<value_t<A>, value_t<B>>(before)),
-        detail::writes_all(detail::as_view(out), n));
+        guided({.n = n, .work = 4}), by_section(first, 0), by_section(second, 1),
+        detail::pass(detail::as_function<value_t<A>, value_t<B>>(before)), detail::writes(detail::as_view(out), n));
   }
 };
 

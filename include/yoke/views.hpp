@@ -100,7 +100,7 @@ struct transform_view : view_base {
 
   [[nodiscard]] std::size_t size() const { return base.size(); }
   void describe(operand*& out, const usage& use) const {
-    base.describe(out, {access::read, use.apart, use.extent, use.per_index, use.halo});
+    base.describe(out, {access::read, use.apart, use.extent, use.per_index, use.halo, {}, use.section});
   }
   template <bool Write, class Binder>
   auto bind(Binder& from) const {

@@ -136,6 +136,15 @@ void cuda_device::prefetch(const void* memory, std::size_t bytes, bool to_host) 
   });
 }
 
+std::shared_ptr<void> cuda_device::allocate_mapped(std::size_t bytes) {
+  void* memory = nullptr;
+  locked([&] { check_cuda(cudaHostAlloc(&memory, bytes, cudaHostAllocMapped)); });
+  return {memory, [this](void* unused) {
+            const primary_context::scope scope(context_);
+            if (scope.intact() && cudaFreeHost(unused) != cudaSuccess) cudaGetLastError();
+          }};
+}
+
 void cuda_device::fill(void* to, std::size_t bytes, std::span<const std::byte> element) {
   locked([&] {
     if (std::equal(element.begin() + 1, element.end(), element.begin())) {

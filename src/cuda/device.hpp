@@ -30,6 +30,7 @@ class cuda_device final : public gpu_device {
   void* allocate_managed(std::size_t bytes) override;
   void release_managed(void* memory) noexcept override;
   void prefetch(const void* memory, std::size_t bytes, bool to_host) override;
+  std::shared_ptr<void> allocate_mapped(std::size_t bytes) override;
   void fill(void* to, std::size_t bytes, std::span<const std::byte> element) override;
   void copy(void* to, const void* from, std::size_t bytes) override;
   void upload(void* to, const void* from, std::size_t bytes) override;

@@ -1,6 +1,7 @@
 // A job's operands, made ready in the place that runs it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <functional>
@@ -24,6 +25,10 @@ inline std::byte* memory_of(const operand& each) {
 /// Whether an operand is in the user's host memory.
 inline bool in_host_memory(const operand& each) {
   return each.where.owner == nullptr && !each.where.on_gpu && each.bytes() != 0;
+}
+
+inline bool has_sections(const job& work) {
+  return std::ranges::any_of(work.operands, [](const operand& each) { return each.use.section != 0; });
 }
 
 /// How a GPU gets at an operand in host memory: `resident` if it is copied there whole, before the call.

@@ -185,7 +185,7 @@ class planned_call {
       note_stalling_team(*work_.timings, asked_.size);
     const settings& wanted = current_settings();
     std::array<void*, max_operands> pointers;
-    if (wanted.use_cpu && !wanted.check && !every_call_shows() && work_.where.where != policy::kind::split &&
+    if (wanted.use_cpu && !wanted.check && !every_call_shows() && !splits_always() &&
         ready_on_host(work_.operands, pointers.data()))
       allow_shortcut(*work_.timings, asked_, plan_, from_.all(), done.seconds);
     tell(told_, how, host_place, done);

@@ -16,7 +16,7 @@ struct outcome {
   double moving = 0;   ///< Spent on putting the operands in place.
   std::uint64_t uploaded = 0;
   std::uint64_t downloaded = 0;
-  bool streamed = false;  ///< The GPU had no room for the vectors, so the call was not queued.
+  bool streamed = false;  ///< The data only passed through the GPU, so the call was not queued.
 };
 
 /// `done`, with the bytes that this thread has moved since it had moved `before`.

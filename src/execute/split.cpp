@@ -27,6 +27,18 @@ bool is_cut_vector(const job& work, const operand& each) {
   return each.where.owner != nullptr && role_of(work, each) == role::cut;
 }
 
+/// Whether the CPU's share should be written past the cache, as a whole call on the CPU would learn to.
+bool outgrows_caches(const job& work) {
+  constexpr std::size_t large = std::size_t{64} << 20;
+  return std::ranges::any_of(work.operands, [&](const operand& each) {
+    const auto is_same = [&](const operand& other) {
+      return other.where.owner == each.where.owner && other.where.at == each.where.at;
+    };
+    return each.use.mode == access::overwrite && each.bytes() >= large &&
+           std::ranges::count_if(work.operands, is_same) == 1;
+  });
+}
+
 /// The most rows that a GPU can sort now, or 0.
 std::size_t rows_that_fit(const job& work, int place) {
   constexpr std::size_t small_scratch = std::size_t{256} << 10;
@@ -61,6 +73,7 @@ class split_run {
     options_.probe = false;
     options_.balance = true;
     options_.checks = false;
+    options_.streaming |= outgrows_caches(work);
   }
 
   outcome run() {
@@ -315,6 +328,9 @@ const char* why_not_split(const job& work) {
     if (work.size.joins == joining::at_runs && each.use.halo != 0 &&
         vector->bytes_to_move(host_place, range_of(each)) != 0)
       return "its keys are not on the host";
+    if (work.size.joins == joining::guided && !each.written() &&
+        vector->bytes_to_move(host_place, range_of(each)) != 0)
+      return "its inputs are not on the host";
   }
   return nullptr;
 }

@@ -32,6 +32,13 @@ double copy_rate(int threads) {
   return seen != 0 ? seen : std::min(8e9 * threads, 64e9);
 }
 
+/// An array that a call names twice goes to a GPU once.
+bool is_read_before(const job& work, const operand& each) {
+  return !each.written() && std::any_of(static_cast<const operand*>(work.operands.data()), &each, [&](const operand& other) {
+    return !other.written() && other.where.owner == each.where.owner && other.where.at == each.where.at;
+  });
+}
+
 /// A call's bytes, by what a split does with them.
 struct volumes {
   double staged = 0;     ///< Host memory that is cut, once for each way that it goes.
@@ -44,11 +51,14 @@ struct volumes {
   volumes(const job& work, bool gpu_open) {
     for (const operand& each : work.operands) {
       const auto bytes = static_cast<double>(each.bytes());
-      const double on_host = each.where.owner == nullptr ? bytes : 0;
+      const double on_host = each.where.owner == nullptr && !is_read_before(work, each) ? bytes : 0;
       const double before = staged;
       switch (role_of(work, each)) {
+        case role::section:
+          staged += on_host;
+          break;
         case role::cut:
-          staged += on_host * (int{each.needs_contents()} + int{each.written()});
+          staged += on_host * (each.use.mode == access::update && work.size.joins != joining::guided ? 2 : 1);
           if (work.size.joins == joining::carries && each.written()) rewritten += on_host;
           if (work.size.joins == joining::buckets) {
             rewritten += 3 * into_fresh_memory * bytes;

@@ -7,8 +7,10 @@
 #include <cstdlib>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
+#include "execute/operands.hpp"
 #include "execute/run.hpp"
 #include "memory/buffer.hpp"
 
@@ -17,6 +19,7 @@ namespace yoke::detail {
 /// What a split does with an operand.
 enum class role : std::uint8_t {
   cut,       ///< A slice has its own footprint.
+  section,   ///< A slice has the part that the job's `assist` says it needs.
   whole,     ///< Every slice may read all of it.
   appended,  ///< A slice appends to a temporary, and those are put end to end.
   tally,     ///< Each device has its own, and those are merged.
@@ -31,11 +34,11 @@ operand footprint(const job& work, const operand& each, const interval& indices)
 
 class sliced_job {
  public:
-  /// `places` are those of the lanes.
+  /// `places` are those of the lanes. Throws if the data of a `guided` job is bad.
   sliced_job(const job& work, std::vector<int> places);
 
   /// Runs a slice in a lane's place. Lanes may run at once. Throws `gpu_refusal` as `run_on_gpu` does.
-  outcome run(std::size_t lane, const interval& indices, team_options options);
+  outcome run(std::size_t lane, const interval& indices, const team_options& options);
   /// The lane will run no more, so what it holds for joining can come home.
   void close(std::size_t lane);
   /// Once every index has run. Returns the elements appended.
@@ -53,7 +56,9 @@ class sliced_job {
     host_memory total{nullptr, std::free};
   };
 
-  operand slice_operand(std::size_t lane, std::size_t k, finished& record, bool in_place);
+  outcome run_within_room(std::size_t lane, const interval& indices, const team_options& options);
+  outcome run_part(std::size_t lane, slice part, const team_options& options);
+  operand slice_operand(std::size_t lane, std::size_t k, const slice& part, finished& record, bool in_place);
   buffer& tally_of(std::size_t lane, std::size_t k);
   void join_tally(std::size_t k);
   void join_appended(std::size_t k);
@@ -63,6 +68,7 @@ class sliced_job {
   const job& work_;
   std::vector<int> places_;
   std::vector<buffers> held_;  ///< Each lane's tallies, and its copies of whole arrays.
+  std::optional<host_step> guide_;
   host_memory partials_{nullptr, std::free};
 
   // The CPU appends straight to the outputs for as long as it has run every index before.

@@ -25,3 +25,8 @@ foreach(devices double gpus)
   yoke_run(split_learned_${devices} yoke_split_tests "learned_shares.*" ${on_${devices}} YOKE_SPLIT_ALL=0)
   yoke_run(split_capped_${devices} yoke_split_tests "*beyond_memory*" ${on_${devices}} YOKE_GPU_MEMORY=2M)
 endforeach()
+if(TARGET yoke_worker)
+  add_test(NAME split_remote_gpus
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/servers_test.sh $<TARGET_FILE:yoke_cli> ${CMAKE_CURRENT_BINARY_DIR})
+  set_tests_properties(split_remote_gpus PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+endif()

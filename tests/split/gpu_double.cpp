@@ -49,6 +49,7 @@ class gpu_double final : public gpu_device {
   void* allocate_managed(std::size_t bytes) override { return poisoned(bytes); }
   void release_managed(void* memory) noexcept override { std::free(memory); }
   void prefetch(const void* /*memory*/, std::size_t /*bytes*/, bool /*to_host*/) override {}
+  std::shared_ptr<void> allocate_mapped(std::size_t bytes) override { return {poisoned(bytes), std::free}; }
 
   void fill(void* to, std::size_t bytes, std::span<const std::byte> element) override {
     for (std::size_t at = 0; at < bytes; at += element.size())

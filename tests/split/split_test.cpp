@@ -1,4 +1,6 @@
 // What only a split call can get wrong. The other suites also run under `split`.
+#include <cuda_runtime_api.h>
+
 #include "../support/support.hpp"
 
 namespace yoke_test {
@@ -142,6 +144,51 @@ TEST_F(splitting, passes_on_a_failure_in_any_share) {
   EXPECT_EQ(yoke::reduce(yoke::split, yoke::views::repeat(1, n)), std::int64_t{n});
 }
 
+TEST_F(splitting, checks_every_index_before_any_share_is_written) {
+  auto indices = random_indices(n, 10);
+  auto out = blank(n);
+  indices.back() = 10;
+  EXPECT_TRUE(throws({"gather", "outside"}, [&] { yoke::gather(yoke::split, indices, counting(10), out); }));
+  EXPECT_TRUE(same(out, blank(n)));
+  indices.back() = 9;
+  yoke::gather(yoke::split, indices, counting(10), out);
+  EXPECT_TRUE(same(out, indices));
+}
+
+TEST_F(splitting, merges_a_view_with_no_memory_and_inputs_that_are_not_sorted) {
+  const auto values = random_between(n, 0, n);
+  auto out = blank(2 * n);
+  yoke::merge(yoke::split, values, yoke::views::iota(0, int{n}), out);
+  auto all = counting(n);
+  all.insert(all.end(), values.begin(), values.end());
+  yoke::merge(yoke::split, serial::sorted(values), yoke::views::iota(0, int{n}), out);
+  EXPECT_TRUE(same(out, serial::sorted(all)));
+}
+
+TEST_F(splitting, copies_pinned_memory_directly_even_in_place) {
+  constexpr std::size_t size = 3'000'001;
+  const auto keys = random_runs(size, 5);
+  auto in = keys;
+  auto out = blank(size);
+  // Where a double stands for the GPUs these fail, and the calls are staged. Only half of `out` is pinned.
+  cudaHostRegister(in.data(), size * sizeof(int), cudaHostRegisterPortable);
+  cudaHostRegister(out.data(), size / 2 * sizeof(int), cudaHostRegisterPortable);
+  for (const yoke::policy where : {yoke::policy(yoke::split), yoke::policy(yoke::gpu)}) {
+    yoke::copy(where, keys, in);
+    yoke::transform(where, in, out, yoke::portable(scramble{}));
+    EXPECT_TRUE(same(out, serial::map(keys, scramble{})));
+    const auto kept = serial::filter(keys, below{keys[size / 2]});
+    EXPECT_EQ(yoke::copy_if(where, keys, in, yoke::portable(below{keys[size / 2]})), kept.size());
+    EXPECT_TRUE(same(front(in, kept.size()), kept));
+    yoke::copy(where, keys, in);
+    yoke::inclusive_scan_by_key(yoke::seq, keys, keys, out);
+    yoke::inclusive_scan_by_key(where, in, keys, in);
+    EXPECT_TRUE(same(in, out));
+  }
+  cudaHostUnregister(in.data());
+  cudaHostUnregister(out.data());
+}
+
 TEST_F(splitting, managed_vectors_follow_calls_resizes_and_copies) {
   for (const auto kind : {yoke::memory_kind::managed, yoke::memory_kind::prefetched}) {
     yoke::vector<int> v(n, 2, kind);
@@ -239,6 +286,65 @@ TEST_P(beyond_memory, sorts_put_nans_last) {
   yoke::stable_sort(GetParam().policy, keys);
   expect_streamed();
   EXPECT_TRUE(same(keys, expected));
+}
+
+TEST_P(beyond_memory, gathers_and_scatters_stream_past_a_table_that_fits) {
+  const auto table = random_permutation(1000);
+  const auto indices = random_indices(size, table.size());
+  yoke::vector<int> picked(size, 1);
+  yoke::gather(GetParam().policy, indices, table, picked);
+  expect_streamed();
+  EXPECT_TRUE(same(to_host(picked), serial::gather(indices, table)));
+  auto back = blank(table.size() + 1);
+  yoke::scatter(GetParam().policy, picked, indices, back);
+  EXPECT_TRUE(same(back, then_blank(table, back.size())));
+}
+
+struct count_residues {
+  YOKE_HOST_DEVICE void operator()(std::size_t i, yoke::atomic_accessor<int> counts) const {
+    counts.fetch_add(i % 1000 * 1000, 1);
+  }
+};
+
+TEST_P(beyond_memory, arrays_that_are_indexed_at_will_need_not_fit) {
+  const auto order = random_permutation(size);
+  const yoke::vector<int> values(random_numbers<int>(size));
+  auto picked = blank(size);
+  yoke::gather(GetParam().policy, order, values, picked);
+  EXPECT_TRUE(same(picked, serial::gather(order, to_host(values))));
+  yoke::vector<int> back(size, 1);
+  yoke::scatter(GetParam().policy, picked, order, back);
+  EXPECT_TRUE(same(to_host(back), to_host(values)));
+  std::vector<int> counts(size, 2);
+  yoke::for_each_index(GetParam().policy, 5000, yoke::portable(count_residues{}), yoke::atomic(counts));
+  EXPECT_EQ(counts[999'000], 7);
+  EXPECT_EQ(serial::sum(counts), std::int64_t{2 * size + 5000});
+}
+
+TEST_P(beyond_memory, merges_stream) {
+  const auto left = serial::sorted(random_between(size, 0, 1000));
+  const yoke::vector<int> right(serial::sorted(random_between(size / 2, 900, 5000)));
+  auto expected = blank(left.size() + right.size());
+  std::ranges::merge(left, to_host(right), expected.begin());
+  auto out = blank(expected.size());
+  yoke::merge(GetParam().policy, left, right, out);
+  expect_streamed();
+  EXPECT_TRUE(same(out, expected));
+}
+
+TEST_P(beyond_memory, segments_stream_even_if_one_does_not_fit) {
+  const auto values = random_between(size, -100, 100);
+  auto offsets = serial::sorted(random_between(10'000, 3, size / 2));
+  offsets.push_back(size);
+  auto expected = blank<std::int64_t>(offsets.size() - 1);
+  auto sums = expected;
+  offsets[9000] = 0;
+  EXPECT_TRUE(throws({"offsets"}, [&] { yoke::segmented_reduce(GetParam().policy, values, offsets, sums); }));
+  EXPECT_TRUE(same(sums, blank<std::int64_t>(sums.size())));
+  offsets[9000] = offsets[8999];
+  yoke::segmented_reduce(yoke::seq, values, offsets, expected);
+  yoke::segmented_reduce(GetParam().policy, values, offsets, sums);
+  EXPECT_TRUE(same(sums, expected));
 }
 
 TEST_P(beyond_memory, a_full_gpu_is_passed_over_unless_it_is_forced) {

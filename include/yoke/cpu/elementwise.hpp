@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <type_traits>
 
 #include "yoke/cpu/output.hpp"
 #include "yoke/cpu/team.hpp"
@@ -32,15 +33,31 @@ struct each {
 
 /// `Kernel`, once a precondition is found to hold everywhere.
 template <class Kernel>
-struct checked {
+struct checked : assisting {
   template <class Crew, class Condition, class... Argument>
   static void run(Crew crew, std::size_t n, const Condition& condition, const Argument&... arguments) {
-    crew->for_ranges(condition.count, widest_lanes, [&](std::size_t begin, std::size_t end, int /*worker*/) {
-      const auto note = [condition](unsigned broken, std::size_t i)
-                            YOKE_DETAIL_FLAT { return broken | unsigned{!condition.holds(i)}; };
-      if (crew.fold(begin, end, 0U, note) != 0) condition.broken.raise();
-    });
+    crew->for_ranges(condition.count, widest_lanes,
+                     [&](std::size_t begin, std::size_t end, int /*worker*/) { check<Crew>(condition, begin, end); });
     Kernel::run(crew, n, arguments...);
+  }
+
+  template <class Condition, class... Argument>
+  static std::size_t assist(const join_step& step, const Condition& condition,
+                            [[maybe_unused]] const Argument&... arguments) {
+    if (step.data == nullptr) {
+      check<crew<true>>(condition, step.begin, step.end);
+    } else if constexpr (std::is_base_of_v<assisting, Kernel>) {
+      Kernel::assist(step, arguments...);
+    }
+    return 0;
+  }
+
+ private:
+  template <class Crew, class Condition>
+  static void check(const Condition& condition, std::size_t begin, std::size_t end) {
+    const auto note = [condition](unsigned broken, std::size_t i)
+                          YOKE_DETAIL_FLAT { return broken | unsigned{!condition.holds(i)}; };
+    if (Crew::fold(begin, end, 0U, note) != 0) condition.broken.raise();
   }
 };
 

@@ -188,26 +188,36 @@ struct reduce : assisting {
 };
 
 /// `out[s]` reduces `in[offsets[s]]` up to `in[offsets[s + 1]]`.
-struct segmented_reduce {
+struct segmented_reduce : assisting {
   template <class Crew, class In, class Offsets, class Op, class A, class Out>
-  static void run(Crew crew, std::size_t n, const In& in, std::size_t /*elements*/, const Offsets& offsets,
+  static void run(Crew crew, std::size_t n, const window<In>& in, const window<Offsets>& offsets,
                   const Op& op, const A& init, const Out& out) {
     constexpr std::size_t long_segment = 64;
     crew->for_ranges(n, 1, [&](std::size_t first, std::size_t last, int /*worker*/) {
       for (std::size_t s = first; s < last; ++s) {
-        const auto begin = static_cast<std::size_t>(offsets[s]);
-        const auto end = static_cast<std::size_t>(offsets[s + 1]);
+        const auto begin = static_cast<std::size_t>(offsets.at[s]) - in.first;
+        const auto end = static_cast<std::size_t>(offsets.at[s + 1]) - in.first;
         A total = init;
         if (end - begin >= long_segment) {
           team alone;
-          reduce::run(Crew{alone}, end - begin, from_index(in, begin), op, init, &total);
+          reduce::run(Crew{alone}, end - begin, from_index(in.at, begin), op, init, &total);
         } else {
           for (std::size_t i = begin; i < end; ++i)
-            total = detail::combine<A>(op, std::move(total), detail::as<A>(in[i]));
+            total = detail::combine<A>(op, std::move(total), detail::as<A>(in.at[i]));
         }
         detail::store(out, s, std::move(total));
       }
     });
+  }
+
+  template <class In, class Offsets, class... Rest>
+  static std::size_t assist(const join_step& step, const In& /*in*/, const window<Offsets>& offsets,
+                            const Rest&... /*rest*/) {
+    const auto first = static_cast<std::size_t>(offsets.at[step.begin]);
+    auto* const needed = static_cast<section*>(step.data);
+    needed[0] = {first, static_cast<std::size_t>(offsets.at[step.end]) - first};
+    needed[1] = {step.begin, step.end - step.begin + 1};
+    return 0;
   }
 
  private:

@@ -213,15 +213,30 @@ struct comparison_sort : assisting {
   }
 };
 
-/// Merges `a`, of `a_size` elements, and `b`, of the rest.
-struct merge {
+struct merge : assisting {
   template <class Crew, class A, class B, class Less, class Out>
-  static void run(Crew crew, std::size_t n, const A& a, std::size_t a_size, const B& b, const Less& less,
+  static void run(Crew crew, std::size_t n, const window<A>& a, const window<B>& b, const Less& less,
                   const Out& out) {
     crew->for_ranges(n, widest_lanes, [&](std::size_t begin, std::size_t end, int /*worker*/) {
-      detail::merge_part(run_of<A>{a, 0, a_size}, run_of<B>{b, 0, n - a_size}, out, begin, end,
-                         nans_last<Less>{less});
+      detail::merge_part(detail::as_run(a), detail::as_run(b), out, begin, end, nans_last<Less>{less});
     });
+  }
+
+  template <class A, class B, class Less, class Out>
+  static std::size_t assist(const join_step& step, const window<A>& a, const window<B>& b, const Less& less,
+                            const Out& /*out*/) {
+    if (step.data == nullptr) return 0;
+    const auto from_a = [&](std::size_t count) {
+      return detail::merge_split(detail::as_run(a), detail::as_run(b), count, nans_last<Less>{less});
+    };
+    const std::size_t length = step.end - step.begin;
+    const std::size_t before = from_a(step.begin);
+    // Clamped, so that inputs that are not sorted are still read only inside their bounds.
+    const std::size_t taken = std::clamp(from_a(step.end), before, before + length) - before;
+    auto* const needed = static_cast<section*>(step.data);
+    needed[0] = {before, taken};
+    needed[1] = {step.begin - before, length - taken};
+    return 0;
   }
 };
 

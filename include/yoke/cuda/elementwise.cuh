@@ -35,19 +35,19 @@ struct map : kernel {
   }
 };
 
-/// Not for a zip, some of whose columns may only be written.
-template <class Cursor>
-__device__ __forceinline__ void prefetch_at([[maybe_unused]] const Cursor& in,
-                                            [[maybe_unused]] std::size_t i) {
-  if constexpr (std::is_pointer_v<Cursor>) prefetch(in + i);
-}
-
 template <class In, class F>
 __global__ void __launch_bounds__(block_size)
     each_kernel(std::size_t begin, std::size_t end, unsigned items, In in, F f) {
-  on_gpu::for_items(
-      begin, end, items, [&](std::size_t i) { on_gpu::prefetch_at(in, i); },
-      [&](std::size_t i) { detail::visit(in, i, call_on<F>{f}); });
+  const std::size_t first = begin + std::size_t{blockIdx.x} * block_size * items + threadIdx.x;
+  if (items == stream_items && first + (stream_items - 1) * block_size < end) {
+    // Elements that are a constant apart cannot alias, so the compiler starts all loads before any store.
+#pragma unroll
+    for (unsigned k = 0; k < stream_items; ++k) detail::visit(in, first + k * block_size, call_on<F>{f});
+  } else {
+#pragma unroll 1
+    for (std::size_t k = 0, i = first; k < items && i < end; ++k, i += block_size)
+      detail::visit(in, i, call_on<F>{f});
+  }
 }
 
 struct each : kernel {

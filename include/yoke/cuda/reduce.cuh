@@ -242,28 +242,28 @@ struct extreme : kernel {
 
 template <class In, class Offsets, class Op, class A, class Out>
 __global__ void __launch_bounds__(block_size)
-    segments_kernel(std::size_t segments, unsigned group, veto stop, In in, Offsets offsets, Op op, A init,
-                    Out out) {
+    segments_kernel(std::size_t first, std::size_t segments, unsigned group, veto stop, window<In> in,
+                    Offsets offsets, Op op, A init, Out out) {
   if (stop.cast()) return;
-  const std::size_t s = thread_index() / group;
-  const std::size_t begin = s < segments ? static_cast<std::size_t>(offsets[s]) : 0;
-  const std::size_t end = s < segments ? static_cast<std::size_t>(offsets[s + 1]) : 0;
+  const std::size_t s = first + thread_index() / group;
+  const std::size_t begin = s < segments ? static_cast<std::size_t>(offsets[s]) - in.first : 0;
+  const std::size_t end = s < segments ? static_cast<std::size_t>(offsets[s + 1]) - in.first : 0;
   maybe<A> total;
-  total.template fold_share<lane_operator<Op, A>>(op, in, begin, end, group);
+  total.template fold_share<lane_operator<Op, A>>(op, in.at, begin, end, group);
   if (s < segments && threadIdx.x % group == 0)
     detail::store(out, s, maybe_folder<A, Op, false>{op}.after(init, total));
 }
 
 struct segmented_reduce : kernel {
   template <class In, class Offsets, class Op, class A, class Out>
-  static void run(piece& part, const In& in, std::size_t elements, const Offsets& offsets, const Op& op,
+  static void run(piece& part, const window<In>& in, const window<Offsets>& offsets, const Op& op,
                   const A& init, const Out& out) {
     // Threads for each segment, so that one of mean length gives each a few elements.
-    const std::size_t mean = elements / std::max<std::size_t>(part.total, 1);
+    const std::size_t mean = in.count / std::max<std::size_t>(part.total, 1);
     unsigned group = mean >= 4 * block_size ? block_size : 1;
     while (group < warp_size && group * 4 < mean) group *= 2;
     on_gpu::launch(part, segments_kernel<In, Offsets, Op, A, Out>,
-                   {divide_up(part.total * group, block_size)}, part.total, group, veto(part), in, offsets,
+                   {divide_up(part.length() * group, block_size)}, part.begin, part.end, group, veto(part), in, offsets.at,
                    op, init, out);
   }
 };

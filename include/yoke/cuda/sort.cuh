@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include "yoke/cuda/elementwise.cuh"
+#include "yoke/cuda/merge.cuh"
 #include "yoke/detail/order.hpp"
 
 namespace yoke::detail::on_gpu {
@@ -49,24 +50,6 @@ struct comparison_sort : kernel {
     check_cuda(sort(nullptr, bytes));
     void* const scratch = part.scratch.take<unsigned char>(bytes);
     if (!part.rehearsal) check_cuda(sort(scratch, bytes));
-  }
-};
-
-inline constexpr std::size_t merge_items = 8;
-
-template <class A, class B, class Less, class Out>
-__global__ void __launch_bounds__(block_size)
-    merge_kernel(run_of<A> a, run_of<B> b, nans_last<Less> less, Out out) {
-  const std::size_t n = a.end + b.end;
-  const std::size_t first = thread_index() * merge_items;
-  if (first < n) detail::merge_part(a, b, out, first, min(first + merge_items, n), less);
-}
-
-struct merge : kernel {
-  template <class A, class B, class Less, class Out>
-  static void run(piece& part, const A& a, std::size_t a_size, const B& b, const Less& less, const Out& out) {
-    on_gpu::launch(part, merge_kernel<A, B, Less, Out>, {divide_up(part.total, merge_items * block_size)},
-                   run_of<A>{a, 0, a_size}, run_of<B>{b, 0, part.total - a_size}, nans_last<Less>{less}, out);
   }
 };
 

@@ -39,10 +39,10 @@ template <class V>
 used<V, false> reads(const V& view, std::size_t halo = 0) {
   return {view, {.extent = view.size(), .per_index = 1, .halo = halo}};
 }
-/// Any index reads any of the first `extent` elements.
+/// Any index reads any element.
 template <class V>
-used<V, false> reads_any(const V& view, std::size_t extent = usage::everything) {
-  return {view, {.apart = true, .extent = extent}};
+used<V, false> reads_any(const V& view) {
+  return {view, {.apart = true}};
 }
 /// Index i of `n` writes element i.
 template <class V>
@@ -177,7 +177,7 @@ struct typed_job {
     const auto& self = *static_cast<const typed_job*>(erased);
     // Only portable functions are given vector maths, so others can be cut finely before their cost is known.
     if constexpr (can.range == reach::cpu) workers.heavy |= workers.probe;
-    binder<false> from{pointers, {}, workers.first()};
+    binder<false> from{pointers, {}, workers.part != nullptr ? workers.part->sections : nullptr, workers.first()};
     const std::size_t n = workers.part != nullptr ? workers.part->count : self.n;
     return self.arguments.apply([&](const Argument&... a) {
       return cpu_run<typename Kernels::cpu>{crew<can.self_contained>{workers}, n, a.bind(from)...}.appended;
@@ -192,7 +192,7 @@ struct typed_job {
   }
 
   static void on_gpu(const void* erased, void* const* pointers, piece& part) {
-    binder<true> from{pointers, part.faults, part.of.first};
+    binder<true> from{pointers, part.faults, part.of.sections, part.of.first};
     static_cast<const typed_job*>(erased)->arguments.apply([&](const Argument&... a) {
       static_cast<void>(gpu_run<typename Kernels::gpu>{part, a.bind(from)...});
     });

@@ -206,6 +206,14 @@ struct zip_cursor {
   }
 };
 
+/// Part of a range: `at[0]` is its element `first`.
+template <class Cursor>
+struct window {
+  Cursor at;
+  std::size_t first;
+  std::size_t count;
+};
+
 /// Calls `f` with each pointer under a cursor that is a pointer or a zip of such.
 template <class Cursor, class F>
 void for_each_column(const Cursor& cursor, F&& f) {

@@ -103,6 +103,7 @@ struct usage {
   std::size_t per_index = 0;        ///< Index i touches [i * per_index - halo, (i + 1) * per_index + halo);
   std::size_t halo = 0;             ///< or, where `per_index` is 0, any element.
   merging merge = merging::never;
+  std::uint8_t section = 0;  ///< Unless 0, a slice touches only this one of its `sections`, counting from 1.
 };
 
 struct operand {
@@ -131,7 +132,7 @@ struct site {
 
   /// The threads to use without planning, or 0.
   [[nodiscard]] int settled_threads(std::size_t size, const policy& where) const {
-    if (where.where == policy::kind::gpu || where.where == policy::kind::split) return 0;
+    if (where.where == policy::kind::gpu) return 0;
     if (size < alone_below.load(std::memory_order_acquire)) return 1;
     const bool together = size != 0 && size == together_at.load(std::memory_order_acquire);
     return together && where.where != policy::kind::seq ? threads_at_hand() : 0;

@@ -108,22 +108,27 @@ struct bound_cursor {
 };
 
 /// A stretch of a cursor.
-template <class Cursor>
+template <class Cursor, class Index = std::size_t>
 struct run_of {
   Cursor at;
-  std::size_t begin;
-  std::size_t end;
+  Index begin;
+  Index end;
 };
+
+template <class Cursor>
+run_of<Cursor> as_run(const window<Cursor>& part) {
+  return {part.at, 0, part.count};
+}
 
 /// How many of the first `count` elements of the stable merge of `a` and `b` come from `a`.
 YOKE_DETAIL_EITHER_SIDE
-template <class A, class B, class Less>
-YOKE_DETAIL_INLINE std::size_t merge_split(const run_of<A>& a, const run_of<B>& b, std::size_t count,
-                                           const Less& less) {
-  std::size_t low = count > b.end - b.begin ? count - (b.end - b.begin) : 0;
-  std::size_t high = count < a.end - a.begin ? count : a.end - a.begin;
+template <class A, class B, class Index, class Less>
+YOKE_DETAIL_INLINE Index merge_split(const run_of<A, Index>& a, const run_of<B, Index>& b, Index count,
+                                     const Less& less) {
+  Index low = count > b.end - b.begin ? count - (b.end - b.begin) : 0;
+  Index high = count < a.end - a.begin ? count : a.end - a.begin;
   while (low < high) {
-    const std::size_t middle = low + (high - low) / 2;
+    const Index middle = low + (high - low) / 2;
     if (less(b.at[b.begin + count - 1 - middle], a.at[a.begin + middle])) {
       high = middle;
     } else {

@@ -22,6 +22,7 @@ template <bool OnGpu>
 struct binder {
   void* const* next;
   fault_line faults{};
+  const section* sections = nullptr;
   std::size_t first = 0;  ///< Of a slice. Pointers come moved on by it; a view with no memory moves itself,
   std::size_t shift = 0;  ///< by this, which is 0 for one that is indexed at will.
 
@@ -90,6 +91,7 @@ struct leaf : view_base {
     made.use.per_index = use.per_index;
     made.use.halo = use.halo;
     made.use.merge = use.merge;
+    made.use.section = use.section;
     made.home = -1;
   }
 
