@@ -76,8 +76,10 @@ void copy_indexed(const Call& call, const shape& size, const Indices& indices, s
                   const In& in, const Out& out) {
   using checked_copy = kernels<on_cpu::checked<on_cpu::map>, on_gpu::checked<on_gpu::map>,
                                converting<typename In::value_type, typename Out::value_type>>;
-  call.template run<checked_copy>(guided(size), precondition(detail::reads_apart(indices), index_below{limit}, size.n, index_out_of_range),
-                                  detail::reads_apart(in), detail::writes(out, size.n, access::update));
+  call.template run<checked_copy>(
+      guided(size),
+      precondition(detail::reads_apart(indices), index_below{limit}, size.n, index_out_of_range),
+      detail::reads_apart(in), detail::writes(out, size.n, access::update));
 }
 
 template <class R>
@@ -88,8 +90,8 @@ struct gather_body {
   static void run(const Call& call, Indices& indices, In& in, Out& out) {
     const auto picked = views::gather(indices, in);
     require_output(detail::as_view(out).size(), picked.size());
-    detail::copy_indexed(call, {.n = picked.size(), .work = 4}, picked.indices,
-                         picked.base.size(), picked, detail::as_view(out));
+    detail::copy_indexed(call, {.n = picked.size(), .work = 4}, picked.indices, picked.base.size(), picked,
+                         detail::as_view(out));
   }
 };
 
@@ -98,8 +100,8 @@ struct scatter_body {
   static void run(const Call& call, In& in, Indices& indices, Out& out) {
     const auto places = views::gather(indices, out);
     require_same_size(detail::as_view(in).size(), places.size());
-    detail::copy_indexed(call, {.n = places.size(), .work = 4, .repeatable = false},
-                         places.indices, places.base.size(), detail::as_view(in), places);
+    detail::copy_indexed(call, {.n = places.size(), .work = 4, .repeatable = false}, places.indices,
+                         places.base.size(), detail::as_view(in), places);
   }
 };
 

@@ -74,7 +74,8 @@ struct merge_body {
     call.template run<kernels<on_cpu::merge, on_gpu::merge, converting<value_t<A>, value_t<Out>>,
                               converting<value_t<B>, value_t<Out>>>>(
         guided({.n = n, .work = 4}), by_section(first, 0), by_section(second, 1),
-        detail::pass(detail::as_function<value_t<A>, value_t<B>>(before)), detail::writes(detail::as_view(out), n));
+        detail::pass(detail::as_function<value_t<A>, value_t<B>>(before)),
+        detail::writes(detail::as_view(out), n));
   }
 };
 

@@ -140,8 +140,8 @@ bool waits_for_gpu(const job& work) {
 }
 
 outcome run_on_gpu(const job& work, int place, bool timed) {
-  const bool unchecked = work.size.joins == joining::guided && work.part == nullptr && work.size.n != 0 &&
-                         !work.device_pointers;
+  const bool unchecked =
+      work.size.joins == joining::guided && work.part == nullptr && work.size.n != 0 && !work.device_pointers;
   if (unchecked && gains_by_streaming(work)) return run_guided(work, place);
   try {
     return run_in_gpu_memory(work, place, timed);

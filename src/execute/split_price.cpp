@@ -34,9 +34,11 @@ double copy_rate(int threads) {
 
 /// An array that a call names twice goes to a GPU once.
 bool is_read_before(const job& work, const operand& each) {
-  return !each.written() && std::any_of(static_cast<const operand*>(work.operands.data()), &each, [&](const operand& other) {
-    return !other.written() && other.where.owner == each.where.owner && other.where.at == each.where.at;
-  });
+  return !each.written() &&
+         std::any_of(static_cast<const operand*>(work.operands.data()), &each, [&](const operand& other) {
+           return !other.written() && other.where.owner == each.where.owner &&
+                  other.where.at == each.where.at;
+         });
 }
 
 /// A call's bytes, by what a split does with them.

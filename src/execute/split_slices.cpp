@@ -100,7 +100,8 @@ buffer& sliced_job::tally_of(std::size_t lane, std::size_t k) {
   return *own;
 }
 
-operand sliced_job::slice_operand(std::size_t lane, std::size_t k, const slice& part, finished& record, bool in_place) {
+operand sliced_job::slice_operand(std::size_t lane, std::size_t k, const slice& part, finished& record,
+                                  bool in_place) {
   operand each = work_.operands[k];
   const bool on_cpu = places_[lane] == host_place;
   switch (role_of(work_, each)) {
@@ -140,7 +141,8 @@ operand sliced_job::slice_operand(std::size_t lane, std::size_t k, const slice& 
 }
 
 outcome sliced_job::run(std::size_t lane, const interval& indices, const team_options& options) {
-  return guide_ ? run_within_room(lane, indices, options) : run_part(lane, {indices.begin, indices.size()}, options);
+  return guide_ ? run_within_room(lane, indices, options)
+                : run_part(lane, {indices.begin, indices.size()}, options);
 }
 
 /// A slice's sections go to a GPU whole, so it is halved until it fits.
@@ -154,9 +156,10 @@ outcome sliced_job::run_within_room(std::size_t lane, const interval& indices, c
     if (each.use.section != 0) bytes += section_of(each, sections.data()).bytes();
     if (each.use.per_index != 0) bytes += footprint(work_, each, indices).bytes();
   }
-  if (places_[lane] == host_place || !has_sections(work_) || indices.size() < 2 || bytes < least_worth_halving ||
-      bytes < open_gpu(places_[lane]).room() / 2) {
-    return run_part(lane, {.first = indices.begin, .count = indices.size(), .sections = sections.data()}, options);
+  if (places_[lane] == host_place || !has_sections(work_) || indices.size() < 2 ||
+      bytes < least_worth_halving || bytes < open_gpu(places_[lane]).room() / 2) {
+    return run_part(lane, {.first = indices.begin, .count = indices.size(), .sections = sections.data()},
+                    options);
   }
   const std::size_t middle = indices.begin + indices.size() / 2;
   run_within_room(lane, {indices.begin, middle}, options);

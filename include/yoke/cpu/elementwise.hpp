@@ -36,8 +36,9 @@ template <class Kernel>
 struct checked : assisting {
   template <class Crew, class Condition, class... Argument>
   static void run(Crew crew, std::size_t n, const Condition& condition, const Argument&... arguments) {
-    crew->for_ranges(condition.count, widest_lanes,
-                     [&](std::size_t begin, std::size_t end, int /*worker*/) { check<Crew>(condition, begin, end); });
+    crew->for_ranges(condition.count, widest_lanes, [&](std::size_t begin, std::size_t end, int /*worker*/) {
+      check<Crew>(condition, begin, end);
+    });
     Kernel::run(crew, n, arguments...);
   }
 

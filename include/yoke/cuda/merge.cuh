@@ -37,11 +37,13 @@ struct merge_job {
 template <class Job, class Out>
 __global__ void __launch_bounds__(block_size) merge_threads_kernel(Job job, Out out) {
   const std::size_t first = job.begin + thread_index() * Job::items;
-  if (first < job.end) detail::merge_part(job.a, job.b, out, first, min(first + Job::items, job.end), job.less);
+  if (first < job.end)
+    detail::merge_part(job.a, job.b, out, first, min(first + Job::items, job.end), job.less);
 }
 
 template <class Job>
-__global__ void __launch_bounds__(block_size) merge_cuts_kernel(Job job, std::size_t* cuts, std::size_t count) {
+__global__ void __launch_bounds__(block_size)
+    merge_cuts_kernel(Job job, std::size_t* cuts, std::size_t count) {
   if (thread_index() < count) cuts[thread_index()] = job.cut(thread_index());
 }
 
@@ -76,7 +78,8 @@ __global__ void __launch_bounds__(block_size) merge_tiles_kernel(Job job, const 
   value* const tile = on_gpu::shared_array<value, Job::tile>();
   __shared__ std::size_t own_cuts[2];
   if (threadIdx.x < 2)
-    own_cuts[threadIdx.x] = cuts != nullptr ? cuts[blockIdx.x + threadIdx.x] : job.cut(blockIdx.x + threadIdx.x);
+    own_cuts[threadIdx.x] =
+        cuts != nullptr ? cuts[blockIdx.x + threadIdx.x] : job.cut(blockIdx.x + threadIdx.x);
   __syncthreads();
   const std::size_t first = job.start_of(blockIdx.x);
   const auto count = static_cast<unsigned>(job.start_of(blockIdx.x + 1) - first);
@@ -122,7 +125,8 @@ struct merge : kernel {
       const std::size_t most = divide_up(part.longest, job_type::tile);
       if (most > std::size_t{4} * part.multiprocessors) {
         cuts = part.scratch.take<std::size_t>(most + 1);
-        on_gpu::launch(part, merge_cuts_kernel<job_type>, {divide_up(tiles + 1, warp_size), warp_size}, job, cuts, tiles + 1);
+        on_gpu::launch(part, merge_cuts_kernel<job_type>, {divide_up(tiles + 1, warp_size), warp_size}, job,
+                       cuts, tiles + 1);
       }
       on_gpu::launch(part, merge_tiles_kernel<job_type, Out>, {tiles}, job, cuts, out);
     } else {

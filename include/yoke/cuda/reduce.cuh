@@ -263,8 +263,8 @@ struct segmented_reduce : kernel {
     unsigned group = mean >= 4 * block_size ? block_size : 1;
     while (group < warp_size && group * 4 < mean) group *= 2;
     on_gpu::launch(part, segments_kernel<In, Offsets, Op, A, Out>,
-                   {divide_up(part.length() * group, block_size)}, part.begin, part.end, group, veto(part), in, offsets.at,
-                   op, init, out);
+                   {divide_up(part.length() * group, block_size)}, part.begin, part.end, group, veto(part),
+                   in, offsets.at, op, init, out);
   }
 };
 

@@ -177,7 +177,8 @@ struct typed_job {
     const auto& self = *static_cast<const typed_job*>(erased);
     // Only portable functions are given vector maths, so others can be cut finely before their cost is known.
     if constexpr (can.range == reach::cpu) workers.heavy |= workers.probe;
-    binder<false> from{pointers, {}, workers.part != nullptr ? workers.part->sections : nullptr, workers.first()};
+    binder<false> from{
+        pointers, {}, workers.part != nullptr ? workers.part->sections : nullptr, workers.first()};
     const std::size_t n = workers.part != nullptr ? workers.part->count : self.n;
     return self.arguments.apply([&](const Argument&... a) {
       return cpu_run<typename Kernels::cpu>{crew<can.self_contained>{workers}, n, a.bind(from)...}.appended;

@@ -62,7 +62,8 @@ struct precondition : Used {
   template <class Binder>
   auto bind(Binder& from) const {
     auto cursor = Used::bind(from);
-    return condition<decltype(cursor), Rule>{cursor, rule, from.sections != nullptr ? 0 : count, from.fault(cause)};
+    return condition<decltype(cursor), Rule>{cursor, rule, from.sections != nullptr ? 0 : count,
+                                             from.fault(cause)};
   }
 };
 

@@ -28,8 +28,8 @@ inline constexpr std::size_t most_sections = 2;
 struct slice {
   std::size_t first = 0;  ///< In the whole call.
   std::size_t count = 0;
-  void* partials = nullptr;     ///< Zeroed host memory for what `partials` and `carries` leave.
-  const void* carry = nullptr;  ///< In host memory. If set, this is the second pass of `carries`.
+  void* partials = nullptr;           ///< Zeroed host memory for what `partials` and `carries` leave.
+  const void* carry = nullptr;        ///< In host memory. If set, this is the second pass of `carries`.
   const section* sections = nullptr;  ///< For `guided`.
 };
 
