@@ -37,9 +37,9 @@ if(YOKE_CUDA)
   target_compile_definitions(yoke_host_tests PRIVATE YOKE_TEST_MIXED_COMPILERS)
 endif()
 
-add_executable(yoke_internal_tests intervals_test.cpp)
+add_executable(yoke_internal_tests intervals_test.cpp team_test.cpp)
 target_include_directories(yoke_internal_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(yoke_internal_tests PRIVATE yoke::yoke yoke_test_main)
+target_link_libraries(yoke_internal_tests PRIVATE yoke::yoke yoke_test_main OpenMP::OpenMP_CXX)
 yoke_warnings(yoke_internal_tests)
 
 # yoke_run(name program filter [VARIABLE=value...])

@@ -1,13 +1,11 @@
 #include "cpu/gang.hpp"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <chrono>
 #include <thread>
 #include <utility>
 
-#include "cpu/threads.hpp"
+#include "cpu/cores.hpp"
 #include "stopwatch.hpp"
 
 namespace yoke::detail {
@@ -15,6 +13,7 @@ namespace {
 
 thread_local gang* leading = nullptr;
 thread_local std::size_t own_board = 0;
+thread_local int own_worker = 0;
 
 /// Spins at first, since work comes every few microseconds; but a GPU may also take seconds.
 class idler {
@@ -52,21 +51,27 @@ gang::gang(int threads, std::size_t gpus, bool with_cpu)
 gang* gang::led() { return leading; }
 
 void gang::run(const std::function<void(std::size_t)>& lead) {
-  const bool has_cores = take_cores();
   std::atomic<std::size_t> leaders{boards_.size()};
-#pragma omp parallel num_threads(has_cores ? size_ : static_cast<int>(boards_.size()))
-  {
-    const auto present = static_cast<std::size_t>(omp_get_num_threads());
-    for (auto k = static_cast<std::size_t>(omp_get_thread_num()); k < boards_.size(); k += present) {
-      leading = this;
-      own_board = k;
-      lead(k);
-      leading = nullptr;
-      --leaders;
-    }
+  const auto lead_if_free = [&](std::size_t k) {
+    if (k >= boards_.size() || boards_[k].has_leader.exchange(true)) return;
+    leading = this;
+    own_board = k;
+    lead(k);
+    leading = nullptr;
+    --leaders;
+  };
+  const auto work = [&](int worker) {
+    own_worker = worker;
+    lead_if_free(static_cast<std::size_t>(worker));
+    // There may be fewer threads than devices.
+    for (std::size_t k = 1; worker == 0 && k < boards_.size(); ++k) lead_if_free(k);
     for (idler idle; leaders != 0;) help(0, boards_.size()) ? idle.reset() : idle.wait();
+  };
+  if (take_cores()) {
+    run_and_return_cores(shares_of(size_, work));
+  } else {
+    run_without_cores(shares_of(static_cast<int>(boards_.size()), work));
   }
-  if (has_cores) return_cores();
 }
 
 void gang::post(std::size_t pieces, const std::function<void(std::size_t, int)>& piece) {
@@ -87,7 +92,7 @@ bool gang::help(std::size_t begin, std::size_t end) {
       if (!from.claimed.compare_exchange_weak(next, next + 1)) continue;
       gang* const was_leading = std::exchange(leading, nullptr);
       const stopwatch watch;
-      (*from.piece)(next - from.first, omp_get_thread_num());
+      (*from.piece)(next - from.first, own_worker);
       if (k < gpus_) copying_.fetch_add(watch.seconds(), std::memory_order_relaxed);
       leading = was_leading;
       from.done.fetch_add(1, std::memory_order_release);

@@ -36,6 +36,7 @@ class gang {
     std::atomic<std::size_t> posted{0};
     std::atomic<std::size_t> claimed{0};
     std::atomic<std::size_t> done{0};
+    std::atomic<bool> has_leader{false};
   };
 
   /// Runs a piece from the first of boards [begin, end) that has one.

@@ -1,15 +1,13 @@
-// Teams, on OpenMP.
+// Teams, and passes over bytes.
 #include "cpu/threads.hpp"
 
-#include <omp.h>
-#include <pthread.h>
-
-#include <chrono>
+#include <atomic>
 #include <cstring>
 #include <exception>
-#include <thread>
 
+#include "cpu/dealer.hpp"
 #include "cpu/gang.hpp"
+#include "cpu/spin.hpp"
 #include "system/host.hpp"
 #include "yoke/cpu/scratch.hpp"
 #include "yoke/cpu/team.hpp"
@@ -18,37 +16,22 @@
 namespace yoke::detail {
 namespace {
 
-std::atomic<bool> cores_taken{false};
-
-thread_local bool has_pool = false;
-
-/// libgomp's threads do not survive a fork, and the child would wait for them for ever. So they are let go
-/// before.
-void prepare_for_forks() {
-  static const int registered = pthread_atfork(
-      [] {
-        if (has_pool && omp_in_parallel() == 0) omp_pause_resource_all(omp_pause_soft);
-      },
-      nullptr, [] { cores_taken = false; });
-  has_pool = registered == 0;
-}
-
 /// Unwinds a piece that waits for one that has failed.
 struct abandoned : std::exception {};
 
 /// Below this, waking other threads costs more than it saves.
 constexpr std::size_t least_shared_bytes = std::size_t{256} << 10;
 
-}  // namespace
-
-bool in_parallel_region() { return omp_in_parallel() != 0; }
-
-bool take_cores() {
-  if (!has_pool) prepare_for_forks();
-  return !cores_taken.exchange(true, std::memory_order_acquire);
+/// Every other long run goes through each block backwards, and so starts with what the cache still holds.
+dealer::rule rule_for(team::order how, bool balance) {
+  static bool backwards = false;  // Only the thread that has the cores comes here.
+  if (how == team::order::in_turn) return dealer::rule::in_turn;
+  if (!balance) return dealer::rule::blocks;
+  backwards = !backwards;
+  return backwards ? dealer::rule::stealing_backwards : dealer::rule::stealing;
 }
 
-void return_cores() { cores_taken.store(false, std::memory_order_release); }
+}  // namespace
 
 team team_for_bytes(std::size_t bytes) {
   if (bytes < least_shared_bytes) return {};
@@ -62,87 +45,51 @@ team team_for_bytes(std::size_t bytes) {
 
 int threads_at_hand() {
   static const int cores = usable_cores();
-  return omp_in_parallel() != 0 ? 1 : cores;
+  return in_parallel_region() ? 1 : cores;
 }
 
 void team::run_together(std::size_t pieces, order how, const void* f, erased_piece call) {
-  using clock = std::chrono::steady_clock;
-  constexpr std::chrono::microseconds worth_sharing{50};
+  constexpr double worth_sharing = 50e-6;
   std::exception_ptr thrown;
-  const auto catching = [&](const auto& step) {
+  const auto run_piece = [this, f, call, &thrown](std::size_t k, int worker) {
     try {
-      step();
+      if (!failed_.load(std::memory_order_relaxed)) call(f, k, worker);
     } catch (...) {
       if (!failed_.exchange(true)) thrown = std::current_exception();
     }
   };
-  const auto rethrow = [&] {
-    if (!thrown) return;
-    failed_ = false;
-    std::rethrow_exception(thrown);
-  };
   if (gang* const others = gang::led()) {
-    others->post(pieces, [&](std::size_t k, int worker) {
-      if (!failed_.load(std::memory_order_relaxed)) catching([&] { call(f, k, worker); });
-    });
-    return rethrow();
-  }
-
-  std::size_t done = 0;
-  if (probe) {
-    const clock::time_point deadline = clock::now() + worth_sharing;
-    while (done < pieces && (done == 0 || done + 1 == pieces || clock::now() < deadline)) call(f, done++, 0);
-  }
-  while (done < pieces && !take_cores()) call(f, done++, 0);
-  if (done == pieces) return;
-  probe = false;
-  shared_work_ = true;
-
-  const auto size = static_cast<std::size_t>(threads);
-  const auto block_start = [&](std::size_t block) { return done + divide_up((pieces - done) * block, size); };
-  const bool steals = balance && how == order::any;
-  const scratch<std::size_t> next(1, steals ? threads : 1);
-  for (int block = 0; steals && block < threads; ++block) *next.row(block) = block_start(block);
-
-  const auto work = [&](std::size_t worker, std::size_t present) {
-    const auto run_piece = [&](std::size_t k) {
-      if (failed_.load(std::memory_order_relaxed)) throw abandoned();
-      call(f, k, static_cast<int>(worker));
-    };
-    if (how == order::in_turn) {
-      for (std::size_t k = done + worker; k < pieces; k += present) run_piece(k);
-    } else if (steals) {
-      for (std::size_t turn = 0; turn < size; ++turn) {
-        const std::size_t block = (worker + turn) % size;
-        std::size_t* const claimed = next.row(static_cast<int>(block));
-        const std::size_t stop = block_start(block + 1);
-        for (std::size_t k = 0; __atomic_load_n(claimed, __ATOMIC_RELAXED) < stop &&
-                                (k = __atomic_fetch_add(claimed, 1, __ATOMIC_RELAXED)) < stop;) {
-          run_piece(k);
-        }
-      }
-    } else {
-      for (std::size_t block = worker; block < size; block += present) {
-        for (std::size_t k = block_start(block), stop = block_start(block + 1); k < stop; ++k) run_piece(k);
-      }
+    others->post(pieces, run_piece);
+  } else {
+    std::size_t done = 0;
+    if (probe) {
+      const stopwatch alone;
+      while (done < pieces && (done == 0 || done + 1 == pieces || alone.seconds() < worth_sharing))
+        call(f, done++, 0);
     }
-  };
-
-  // Always the whole team: libgomp ends the threads that a smaller one leaves out.
-#pragma omp parallel num_threads(threads)
-  catching([&] {
-    work(static_cast<std::size_t>(omp_get_thread_num()), static_cast<std::size_t>(omp_get_num_threads()));
-  });
-  return_cores();
-  rethrow();
+    if (done == pieces) return;
+    const scratch<std::size_t> next(dealer::row, balance || how == order::in_turn ? threads : 1);
+    while (done < pieces && !take_cores()) call(f, done++, 0);
+    if (done == pieces) return;
+    probe = false;
+    shared_work_ = true;
+    const std::size_t lanes = std::min(static_cast<std::size_t>(threads), pieces - done);
+    const dealer rules(rule_for(how, balance), done, pieces, lanes, next.row());
+    alignas(64) const auto share = [rules, run_piece](int worker) {
+      rules.deal(static_cast<std::size_t>(worker), [&](std::size_t k) { run_piece(k, worker); });
+    };
+    run_and_return_cores(shares_of(static_cast<int>(lanes), share, f));
+  }
+  if (!thrown) return;
+  failed_ = false;
+  std::rethrow_exception(thrown);
 }
 
 void team::await(const std::atomic<std::size_t>& turn, std::size_t value) const {
-  constexpr unsigned spins_before_yielding = 1U << 14;
-  for (unsigned spins = 0; turn.load(std::memory_order_acquire) != value; ++spins) {
+  spin_until([&] {
     if (failed_.load(std::memory_order_relaxed)) throw abandoned();
-    if (spins > spins_before_yielding) std::this_thread::yield();
-  }
+    return turn.load(std::memory_order_acquire) == value;
+  });
 }
 
 void copy_bytes(void* to, const void* from, std::size_t bytes, bool streaming) {

@@ -3,15 +3,10 @@
 
 #include <cstddef>
 
+#include "cpu/cores.hpp"
 #include "yoke/cpu/team.hpp"
 
 namespace yoke::detail {
-
-bool in_parallel_region();
-
-/// Only one caller at a time has the other cores. Whether this one got them, and must return them.
-bool take_cores();
-void return_cores();
 
 /// The threads that are worth waking for a pass over `bytes`.
 team team_for_bytes(std::size_t bytes);

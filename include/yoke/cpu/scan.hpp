@@ -84,7 +84,7 @@ struct scan : assisting {
     }
     const scratch<A> totals(std::min(n, length), crew->threads);
     const scratch<std::uint8_t> flags(present<Keys> ? std::min(n, length) + 1 : 0, crew->threads);
-    chain<std::optional<A>> carries;
+    chain<std::optional<A>> carries(crew.workers, length);
     const auto scan_piece = [&](std::size_t begin, std::size_t end, int worker) {
       A* local = totals.row(worker);
       std::uint8_t* heads = nullptr;
@@ -98,7 +98,7 @@ struct scan : assisting {
       }
       on_cpu::running_totals(crew, values, op, heads, begin, end, local);
       std::optional<A> before;
-      carries.pass(crew.workers, begin, end, [&](std::optional<A>& carry) {
+      carries.pass(begin, end, [&](std::optional<A>& carry) {
         before = std::exchange(carry, std::nullopt);
         if (heads != nullptr && heads[end - begin] != 0) return;
         const A& last = local[end - begin - 1];
@@ -113,7 +113,7 @@ struct scan : assisting {
     };
     crew->for_ranges_of(length, n, scan_piece, team::order::in_turn);
     if constexpr (carried) {
-      const std::optional<A>& total = carries.state();
+      const std::optional<A>& total = carries.state(n);
       if (crew->partials() != nullptr && total) std::construct_at(static_cast<A*>(crew->partials()), *total);
     }
   }

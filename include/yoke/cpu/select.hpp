@@ -43,17 +43,16 @@ struct select {
     const std::size_t length =
         crew->threads == 1 && !crew->streaming ? chain_length(0, sizeof(T)) : chain_length(n, sizeof(T));
     const scratch<T> packed(std::min(n, length), crew->threads);
-    chain<std::size_t> counts;
+    chain<std::size_t> counts(crew.workers, length);
     const auto select_piece = [&](std::size_t begin, std::size_t end, int worker) {
       const std::size_t count = pack_range(crew, in, begin, end, packed.row(worker));
       std::size_t at = 0;
-      counts.pass(crew.workers, begin, end,
-                  [&](std::size_t& total) { at = std::exchange(total, total + count); });
+      counts.pass(begin, end, [&](std::size_t& total) { at = std::exchange(total, total + count); });
       require_output(capacity, at + count);
       on_cpu::move_out(crew, packed.row(worker), count, out, at);
     };
     crew->for_ranges_of(length, n, select_piece, team::order::in_turn);
-    return counts.state();
+    return counts.state(n);
   }
 
  private:
@@ -122,7 +121,7 @@ struct runs : assisting {
     const scratch<Key> key_rows(room, crew->threads);
     const scratch<A> total_rows(present<A> ? room : 0, crew->threads);
     const scratch<std::uint8_t> flag_rows(room + 1, crew->threads);
-    chain<progress> carries;
+    chain<progress> carries(crew.workers, length);
     const auto reduce_piece = [&](std::size_t begin, std::size_t end, int worker) {
       Key* firsts = key_rows.row(worker);
       A* totals = total_rows.row(worker);
@@ -145,7 +144,7 @@ struct runs : assisting {
       }
       std::size_t at = 0;
       std::size_t continued = 0;
-      carries.pass(crew.workers, begin, end, [&](progress& carry) {
+      carries.pass(begin, end, [&](progress& carry) {
         continued = carry.open ? 1 : 0;
         at = std::exchange(carry.closed, carry.closed + count - (closes ? 0 : 1));
         if constexpr (present<A>) {
@@ -159,7 +158,7 @@ struct runs : assisting {
       on_cpu::move_out(crew, totals, count - (closes ? 0 : 1), out_values, at);
     };
     crew->for_ranges_of(length, n, reduce_piece, team::order::in_turn);
-    return carries.state().closed;
+    return carries.state(n).closed;
   }
 
   template <class Keys, class Equal, class... Other>

@@ -5,6 +5,8 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <utility>
 
 #include "yoke/cpu/loop.hpp"
 #include "yoke/detail/slice.hpp"
@@ -128,19 +130,48 @@ struct crew {
 template <class State>
 class chain {
  public:
+  /// For pieces of `length`.
+  chain(const team& workers, std::size_t length)
+      : workers_(workers), length_(length), count_(workers.threads == 1 ? 1 : most_links) {
+    std::uninitialized_default_construct_n(+links_, count_);
+  }
+  chain(const chain&) = delete;
+  chain& operator=(const chain&) = delete;
+  ~chain() { std::destroy_n(+links_, count_); }
+
   /// Runs `step(state)` after that of the piece that ends at `begin`.
   template <class Step>
-  void pass(const team& workers, std::size_t begin, std::size_t end, const Step& step) {
-    if (reached_.load(std::memory_order_acquire) != begin) workers.await(reached_, begin);
-    step(state_);
-    reached_.store(end, std::memory_order_release);
+  void pass(std::size_t begin, std::size_t end, const Step& step) {
+    link& own = links_[link_at(begin)];
+    link& next = links_[link_at(end)];
+    if (own.reached.load(std::memory_order_acquire) != begin) workers_.await(own.reached, begin);
+    State state = std::move(own.state);
+    step(state);
+    next.state = std::move(state);
+    next.reached.store(end, std::memory_order_release);
   }
 
-  [[nodiscard]] const State& state() const { return state_; }
+  /// After the piece that ends at `end`, if that is the last.
+  [[nodiscard]] const State& state(std::size_t end) const { return links_[link_at(end)].state; }
 
  private:
-  alignas(64) std::atomic<std::size_t> reached_{0};
-  State state_{};
+  /// Each piece waits on a cache line of its own, since a line that all watch is slow to write.
+  struct alignas(64) link {
+    std::atomic<std::size_t> reached{0};
+    State state{};
+  };
+  static constexpr std::size_t most_links = sizeof(State) <= 256 ? 16 : 1;
+
+  [[nodiscard]] std::size_t link_at(std::size_t index) const {
+    return count_ == 1 ? 0 : divide_up(index, length_) % most_links;
+  }
+
+  const team& workers_;
+  std::size_t length_;
+  std::size_t count_;
+  union {
+    link links_[most_links];
+  };
 };
 
 /// The length of a chain's pieces, which stay in one core's cache. It does not depend on the thread count.
