@@ -149,6 +149,15 @@ TEST_P(host_only, a_comparator_that_throws_loses_no_element) {
   }
 }
 
+TEST_P(host_only, a_comparator_that_is_no_order_loses_no_element) {
+  for (const std::size_t n : few_sizes()) {
+    auto values = random_between(n, 0, 3000);
+    const auto expected = serial::sorted(values);
+    yoke::sort(policy(), values, [](int a, int b) { return (7 * a + 3 * b) % 5 < 2; });
+    EXPECT_EQ(serial::sorted(values), expected);
+  }
+}
+
 using gpu_refusal = gpu_test;
 
 TEST_F(gpu_refusal, a_run_time_policy_with_a_plain_lambda_throws) {

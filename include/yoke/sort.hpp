@@ -114,7 +114,12 @@ struct not_after {
   YOKE_DETAIL_EITHER_SIDE
   template <class X>
   YOKE_DETAIL_INLINE bool operator()(const X& x) const {
-    return !less(limit, x);
+    // With no branch, so that it vectorises.
+    if constexpr (std::is_floating_point_v<T> && one_of<Less, detail::less, greater>) {
+      return (int{detail::is_nan(limit)} | (int{!detail::is_nan(x)} & int{!less.less(limit, x)})) != 0;
+    } else {
+      return !less(limit, x);
+    }
   }
 };
 

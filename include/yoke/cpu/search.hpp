@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 
 #include "yoke/cpu/reduce.hpp"
@@ -15,24 +16,20 @@ namespace yoke::detail::on_cpu {
 struct find : assisting {
   template <class Crew, class In>
   static void run(Crew crew, std::size_t n, const In& in, std::size_t* out) {
-    constexpr std::size_t longest_block = 2048;
-    const kept_index_cursor<In> kept{in};
+    constexpr std::size_t longest_range = 32'768;
     std::atomic<std::size_t> first{n};
     // Short ranges in turn, so that all threads search near the front.
-    const std::size_t length = std::min(crew->range_length(n, crew.grain()), 16 * longest_block);
+    const std::size_t length = std::min(crew->range_length(n, crew.grain()), longest_range);
     const auto search = [&](std::size_t begin, std::size_t end, int /*worker*/) {
+      const std::size_t longest_block = crew->heavy ? 1 : 4 * widest_lanes;
       std::size_t block = crew.grain();
       for (std::size_t at = begin; at < end && at < first.load(std::memory_order_relaxed);) {
         const std::size_t stop = std::min(end, at + block);
-        const std::size_t found =
-            crew.fold(at, stop, no_index, [kept](std::size_t least, std::size_t i) YOKE_DETAIL_FLAT {
-              const std::size_t index = kept[i];
-              return index < least ? index : least;
-            });
+        const std::size_t found = first_kept(crew, in, at, stop);
         for (std::size_t seen = n; found < seen && !first.compare_exchange_weak(seen, found);) {
         }
         at = stop;
-        if (block > 1) block = std::min(2 * block, longest_block);
+        block = std::min(2 * block, longest_block);
       }
     };
     crew->for_ranges_of(length, n, search, team::order::in_turn);
@@ -52,6 +49,35 @@ struct find : assisting {
     std::size_t at = 0;
     while (at < step.end && found[at / sum_tile] == no_index) at += sum_tile;
     return *out = at < step.end ? at + found[at / sum_tile] % sum_tile : step.end;
+  }
+
+ private:
+  /// Or `no_index`. Vectors count from the block's end, in 32 bits, which fill more lanes than an index does.
+  template <bool Vectorise, class In>
+  static std::size_t first_kept(crew<Vectorise> with, const In& in, std::size_t begin, std::size_t end) {
+    const auto kept = [in](std::size_t i) YOKE_DETAIL_FLAT {
+      std::uint32_t mask = 0;
+      in.visit(i, [&](const auto& /*element*/) YOKE_DETAIL_FLAT { mask = ~0U; });
+      return mask;
+    };
+    if constexpr (Vectorise) {
+      const auto length = static_cast<std::uint32_t>(end - begin);
+      const std::uint32_t most =
+          with.fold(0, length, std::uint32_t{0}, [=](std::uint32_t so_far, std::size_t j) YOKE_DETAIL_FLAT {
+            const std::uint32_t left = (length - static_cast<std::uint32_t>(j)) & kept(begin + j);
+            return left > so_far ? left : so_far;
+          });
+      return most != 0 ? end - most : no_index;
+    } else {
+      std::size_t i = begin;
+      for (; i + 4 <= end; i += 4) {
+        if (kept(i) != 0 || kept(i + 1) != 0 || kept(i + 2) != 0 || kept(i + 3) != 0) break;
+      }
+      for (; i < end; ++i) {
+        if (kept(i) != 0) return i;
+      }
+      return no_index;
+    }
   }
 };
 

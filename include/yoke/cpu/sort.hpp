@@ -92,31 +92,56 @@ class merge_sorter {
 
   void sort() {
     // Blocks are sorted each by one thread, in its cache; then all threads share each level of merges.
-    std::size_t block = first_run;
+    std::size_t block = 4;
     while (block < n_ && (block * sizeof(T) < cached_bytes) && n_ / block > 2 * threads() - 2) block *= 4;
     workers_.for_ranges_of(block, n_, [&](std::size_t begin, std::size_t end, int /*worker*/) {
-      for (std::size_t at = begin; at < end; at += first_run)
-        insertion_sort(at, std::min(end, at + first_run));
       team alone;
-      merge_levels(alone, begin, end, first_run);
+      merge_levels(alone, begin, end, 1);
     });
     merge_levels(workers_, 0, n_, block);
   }
 
  private:
-  static constexpr std::size_t first_run = 4;
   static constexpr std::size_t cached_bytes = std::size_t{128} << 10;
 
   [[nodiscard]] std::size_t threads() const { return static_cast<std::size_t>(workers_.threads); }
 
-  void insertion_sort(std::size_t begin, std::size_t end) const {
-    for (std::size_t i = begin + 1; i < end; ++i) {
-      for (std::size_t j = i; j > begin && less_(rows_[j], rows_[j - 1]); --j) {
-        const T held = rows_[j];
-        rows_[j] = rows_[j - 1];
-        rows_[j - 1] = held;
+  /// Whether `from[later]` goes before `from[earlier]`, as a mask that the compiler cannot make a branch of.
+  template <class From>
+  [[nodiscard]] std::size_t overtakes(const From& from, std::size_t later, std::size_t earlier) const {
+    std::size_t answer = less_(from[later], from[earlier]) ? 1 : 0;
+    asm("" : "+r"(answer));
+    return 0 - answer;
+  }
+
+  /// Merges two runs of one cursor to `to[at]` and on. Each step waits for the comparison before it, so it
+  /// works from both ends at once.
+  template <class From, class To>
+  void merge_pair(const run_of<From>& a, const run_of<From>& b, const To to, std::size_t at) const {
+    const From from = a.at;
+    const std::size_t count = a.end - a.begin + b.end - b.begin;
+    std::size_t a_low = a.begin, a_high = a.end, b_low = b.begin, b_high = b.end;
+    std::size_t low = at, high = at + count;
+    // Short runs are in order by chance too often for the test to be predicted.
+    constexpr std::size_t worth_testing = 16;
+    const bool in_order =
+        count >= worth_testing && a_low < a_high && b_low < b_high && !less_(from[b_low], from[a_high - 1]);
+    while (!in_order && a_low < a_high && b_low < b_high) {
+      for (std::size_t steps = std::min(a_high - a_low, b_high - b_low); steps != 0; --steps) {
+        const std::size_t b_first = overtakes(from, b_low, a_low);
+        const std::size_t a_last = overtakes(from, b_high - 1, a_high - 1);
+        detail::store(to, low++, from[a_low ^ ((a_low ^ b_low) & b_first)]);
+        detail::store(to, --high, from[(b_high ^ ((a_high ^ b_high) & a_last)) - 1]);
+        a_low += 1 + b_first;
+        b_low -= b_first;
+        a_high += a_last;
+        b_high -= 1 + a_last;
       }
     }
+    // Only a `less` that is no order makes the ends cross.
+    if (a_low > a_high || b_low > b_high) return detail::merge_runs(a, b, to, at, count, less_);
+    while (a_low < a_high) detail::store(to, low++, from[a_low++]);
+    while (b_low < b_high) detail::store(to, low++, from[b_low++]);
   }
 
   /// Two levels at a time, so that the elements end where they began.
@@ -147,7 +172,7 @@ class merge_sorter {
     if (parts == 1) {
       return with.run(pairs, team::order::any, [&](std::size_t pair, int /*worker*/) {
         const auto [a, b] = runs(pair);
-        detail::merge_runs(a, b, to, a.begin, b.end - a.begin, less_);
+        merge_pair(a, b, to, a.begin);
       });
     }
     // Each cut is searched for after the one before, so that even a `less` that is no order cuts a
@@ -166,7 +191,7 @@ class merge_sorter {
     with.run(pairs * parts, team::order::any, [&](std::size_t k, int /*worker*/) {
       const auto& [a, b] = cuts.row()[k];
       const std::size_t at = a.begin + (b.begin - runs(k / parts).second.begin);
-      detail::merge_runs(a, b, to, at, a.end - a.begin + b.end - b.begin, less_);
+      merge_pair(a, b, to, at);
     });
   }
 
