@@ -6,7 +6,7 @@
 
 namespace suite::bfs {
 
-void solve(const input& in, std::vector<int>& out) {
+void solve(const input& in, std::vector<int>& level) {
   const yoke::borrowed starts(in.first_edge), ends(in.targets);
   yoke::vector<int> levels(in.nodes, -1), reached(1);
   yoke::fill(levels.subspan(0, 1), 0);
@@ -21,7 +21,7 @@ void solve(const input& in, std::vector<int>& out) {
     });
     yoke::for_each_index(in.nodes, expand, read(starts), read(ends), atomic(levels), max_into(reached));
   }
-  yoke::copy(levels, out);
+  yoke::copy(levels, level);
 }
 
 }  // namespace suite::bfs

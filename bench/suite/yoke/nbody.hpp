@@ -6,7 +6,7 @@
 
 namespace suite::nbody {
 
-void solve(const input& in, std::vector<body>& out) {
+void solve(const input& in, std::vector<body>& bodies) {
   const std::size_t n = in.bodies.size();
   // Vector instructions want an index's own values in rows, and a GPU wants the other bodies whole.
   yoke::vector<body> now(in.bodies);
@@ -32,7 +32,7 @@ void solve(const input& in, std::vector<body>& out) {
     yoke::for_each_index(n, kick, read(now), read(places), update(speeds));
     yoke::for_each_index(n, drift, update(now), read(speeds));
   }
-  yoke::copy(now, out);
+  yoke::copy(now, bodies);
 }
 
 }  // namespace suite::nbody
