@@ -7,7 +7,9 @@
 #include <csignal>
 #include <cstdio>
 #include <numbers>
+#include <stdexcept>
 #include <yoke/mpi/job.hpp>
+#include <yoke/runtime.hpp>
 
 #include "results/report.hpp"
 #include "support/format.hpp"
@@ -40,7 +42,7 @@ yoke::policy policy_named(const std::string& device) {
   return device == "gpu" ? yoke::policy{yoke::policy::kind::gpu} : yoke::fastest;
 }
 
-std::vector<outcome> run_all(const scene& described, const yoke::policy& where) {
+std::vector<outcome> run_all(const scene& described, const yoke::policy& where) try {
   std::vector<std::optional<double>> points(described.wavelengths.begin(), described.wavelengths.end());
   if (points.empty()) points.emplace_back();
   support::progress_bar bar("Following photons", yoke::mpi::rank() == 0);
@@ -55,9 +57,19 @@ std::vector<outcome> run_all(const scene& described, const yoke::policy& where) 
     if (interrupted()) break;
   }
   return runs;
+} catch (const yoke::error&) {
+  // The library's message names a line of this program, which means nothing to its user.
+  if (where.where == yoke::policy::kind::gpu) first_gpu("--device gpu");
+  throw;
 }
 
 }  // namespace
+
+std::string first_gpu(const std::string& wanted_by) {
+  const yoke::device_info first = yoke::devices().at(1);
+  if (!first.problem.empty()) throw std::runtime_error(wanted_by + " needs a GPU: " + first.problem);
+  return first.name;
+}
 
 const char* const built_in_scene = R"(# A 94 GHz link through 500 m of heavy rain.
 photons = 1_000_000

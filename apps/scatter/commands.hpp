@@ -32,6 +32,9 @@ struct study_options {
 /// A scene to start from.
 extern const char* const built_in_scene;
 
+/// The name of the first GPU. Throws, blaming `wanted_by`, if it cannot be used.
+std::string first_gpu(const std::string& wanted_by);
+
 int run_scene(const scene_options& options);
 int run_mie(const mie_options& options);
 int run_study(const study_options& options);

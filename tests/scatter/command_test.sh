@@ -13,6 +13,7 @@ expect 2 'needs a number from' "$program" mie --index 1.33 --size nan
 expect 2 'needs a whole number' "$program" -n 1.5
 expect 1 'none.toml' "$program" none.toml
 expect 1 'needs a (GPU|build with CUDA)' env CUDA_VISIBLE_DEVICES=-1 "$program" memory
+expect 1 ': --device gpu needs a GPU' env CUDA_VISIBLE_DEVICES=-1 "$program" --device gpu
 expect 1 'cannot make the folder' "$program" link.toml -o link.toml/under
 
 expect 0 'map_top.npy.*angles.csv.*times.svg.*absorbed.png' "$program" "$scenes/cube60b.toml" -n 2000 -o 'a cube'
@@ -23,7 +24,8 @@ printf '[output]\nformat = "csv"\nfolder = "cloud"\n' | cat "$scenes/step_cloud.
 expect 0 '^x_m,y_m,value.?.7\.8125,250,0\.[23]' cat cloud/map_top.csv
 expect 0 'GHz +dB/km.*sweep.csv sweep.svg attenuation.svg' "$program" "$scenes/fog.toml" -n 100 -o fog
 expect 0 '^22 ' wc -l fog/sweep.csv
-expect 0 'Reaching the ground +0\.61' "$program" "$scenes/dust.toml" --error 1e-3
+# Beer's law gives 0.0907.
+expect 0 'Unscattered beam +0\.0(89|9[0-2]).*Reaching the ground +0\.61' "$program" "$scenes/dust.toml" --error 1e-3
 
 # The same bits with any threads and any vector instructions.
 results() { env "$@" "$program" "$scenes/cube60b.toml" -n 3000 --json | grep -vE 'seconds|photons_per_ms'; }

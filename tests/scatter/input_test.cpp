@@ -67,6 +67,8 @@ TEST(scenes, mistakes_give_their_file_line_and_cause) {
       {"source.position_m = [0, 0]\n" + slab, "the sun shines everywhere"},
       {"output = { folder = 'x', record = ['maps'] }\n" + slab, "the sun lights layers alike"},
       {grid + "cells = [100000, 100000, 100000]", "s.toml:5: grid.cells makes 1e+15 voxels"},
+      {grid + "cells = [2, 2, 2]\nextinction_per_m = 1e7", "s.toml:6: grid.extinction_per_m gives a voxel"},
+      {"[grid]\nsize_m = [1, 1, 1]", R"(s.toml:1: grid.sides is missing; it must be "open" or)"},
       {grid + "optical_depth = 'none.npy'", "s.toml:5: grid.optical_depth cannot be used: cannot read"},
       {"source = { type = 'pencil', position_m = [2, 0] }\n" + grid + "cells = [1, 1, 1]\noptical_depth = 1",
        "on the grid"},

@@ -142,12 +142,14 @@ std::vector<named_estimate> named_totals(const scene& described, const totals& s
       {"transmittance", "Transmittance", through},
       {"absorptance", "Absorptance", absorbed_share(sums)},
       {"side_loss", "Lost at the sides", share_of(sums, fate::sides)},
-      {"unfinished", "Still in flight", share_of(sums, fate::unfinished)},
-      {"direct_transmittance", "Transmitted unscattered", share_of(sums, fate::direct)}};
-  const double taken = 1.0 - described.kernel.ground_albedo;
-  if (described.kernel.has_ground && taken > 0)
-    all.push_back(
-        {"ground_irradiance", "Reaching the ground", {through.value / taken, through.error / taken}});
+      {"unfinished", "Still in flight", share_of(sums, fate::unfinished)}};
+  // Photons are counted where they end, and a ground takes only some of those that reach it.
+  if (const double taken = 1.0 - described.kernel.ground_albedo; taken > 0) {
+    const auto arriving = [&](const estimate& x) { return estimate{x.value / taken, x.error / taken}; };
+    all.push_back({"direct_transmittance", "Unscattered beam", arriving(share_of(sums, fate::direct))});
+    if (described.kernel.has_ground)
+      all.push_back({"ground_irradiance", "Reaching the ground", arriving(through)});
+  }
   if (described.kernel.receiver.present)
     all.push_back({"received", "Received", share_of(sums, fate::received)});
   return all;

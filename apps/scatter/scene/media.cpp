@@ -66,6 +66,7 @@ class media_reader {
     }
     const std::vector<toml_value> sides = grid["size_m"].items(3);
     const double size[] = {sides[0].number(lengths), sides[1].number(lengths), sides[2].number(lengths)};
+    if (!grid["sides"]) grid["sides"].fail(R"(is missing; it must be "open" or "periodic")");
     scene_.kernel.periodic = grid["sides"].choice({"open", "periodic"}) == 1;
     filling held = read_filling(grid, 1);
     if (shape_.empty()) grid.fail("needs cells = [x, y, z], or an .npy file to give its shape");
@@ -73,6 +74,10 @@ class media_reader {
     scene_.heights.assign(shape_[2], size[2] / static_cast<double>(shape_[2]));
     if (grid["optical_depth"] && held.extinction) {
       for (double& each : held.extinction->values) each /= scene_.heights[0];
+    } else if (held.extinction) {
+      if (const double depth = std::ranges::max(held.extinction->values) * scene_.heights[0]; depth > deepest)
+        grid["extinction_per_m"].fail(
+            fmt::format("gives a voxel an optical depth of {:.3g}; the limit is {:g}", depth, deepest));
     }
     scene_.fillings.push_back(std::move(held));
     scene_.kernel.cells = {static_cast<std::int32_t>(shape_[0]), static_cast<std::int32_t>(shape_[1]),
