@@ -7,6 +7,9 @@
 
 namespace {
 
+/// So that sums carry between their halves, and wrap.
+constexpr std::uint64_t spread = 0x9E3779B97F4A7C15;
+
 struct visits {
   std::vector<int> by_index;
   std::vector<std::uint64_t> few, many;
@@ -27,7 +30,7 @@ visits visit(const yoke::policy& where, std::size_t n) {
                                 const std::size_t i = index[lane];
                                 rounds[lane] = 1 + static_cast<int>(i % 5);
                                 seen[i] += 1;
-                                few.add(i % few.size(), i);
+                                few.add(i % few.size(), i * spread);
                                 many.add(i % many.size(), 2);
                                 most.max(0, static_cast<std::int64_t>(i));
                                 least.min(0, -static_cast<std::int64_t>(i));
@@ -47,7 +50,7 @@ void expect_each_index_once(const yoke::policy& where) {
     const visits found = visit(where, n);
     std::vector<std::uint64_t> few(7, 1), many(50'000, 1);
     for (std::size_t i = 0; i < n; ++i) {
-      few[i % few.size()] += i;
+      few[i % few.size()] += i * spread;
       many[i % many.size()] += 2;
     }
     EXPECT_TRUE(found.by_index == std::vector<int>(n, 1)) << n;

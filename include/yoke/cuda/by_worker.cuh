@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 
 #include "yoke/cuda/by_index.cuh"
 
@@ -41,6 +42,14 @@ struct grid_array {
   [[nodiscard]] __device__ Array open() const { return array; }
   void finish(piece& /*part*/) const {}
 };
+
+/// Shared memory has an instruction to add 32 bits, but only a loop of exchanges for 64. The sum is whole
+/// once every thread has added.
+__device__ inline void add_by_halves(unsigned* halves, std::uint64_t x) {
+  const auto low = static_cast<unsigned>(x);
+  const unsigned high = static_cast<unsigned>(x >> 32) + (atomicAdd(halves, low) + low < low ? 1 : 0);
+  if (high != 0) atomicAdd(halves + 1, high);
+}
 
 /// As `combiner`, but it holds nothing back: a worker can keep its own totals, and registers are scarce.
 template <class T, class Op>
@@ -90,6 +99,8 @@ struct direct_combiner {
   __device__ void put(std::size_t j, T x) const {
     if (offset == no_index) {
       detail::atomic_apply<Op>(data + j, x);
+    } else if constexpr (std::is_same_v<Op, plus> && std::is_integral_v<T> && sizeof(T) == 8) {
+      on_gpu::add_by_halves(reinterpret_cast<unsigned*>(own() + j), static_cast<std::uint64_t>(x));
     } else {
       detail::atomic_apply<Op>(own() + j, x);
     }
@@ -166,8 +177,10 @@ __global__ void __launch_bounds__(block_size, resident_blocks)
 struct by_worker : kernel {
   template <class F, class... Array>
   static void run(piece& part, const F& f, const Array&... arrays) {
-    grid_shape grid{std::min(divide_up(part.length(), warp_size),
-                             static_cast<std::size_t>(part.multiprocessors) * resident_blocks)};
+    // Few indices are spread over every multiprocessor, but leave room there for other calls.
+    const auto across = static_cast<std::size_t>(part.multiprocessors);
+    const std::size_t fewest = std::min(divide_up(part.length(), warp_size), across);
+    grid_shape grid{std::clamp(divide_up(part.length(), block_size), fewest, across * resident_blocks)};
     // In braces, so that the arrays take their room in order.
     const tuple<grid_array<Array>...> placed{grid_array<Array>(arrays, part, grid.shared_bytes)...};
     placed.apply([&](const grid_array<Array>&... each) {
