@@ -65,8 +65,21 @@ struct gpu_timing {
   double seconds;
 };
 
-/// Work on one GPU runs in the order that it was asked for. Every member is safe from any thread, and leaves
-/// the thread's current device alone.
+/// Host memory that one GPU copies to and from directly, for as long as this lives.
+class pinned_block {
+ public:
+  pinned_block() = default;
+  pinned_block(const pinned_block&) = delete;
+  pinned_block& operator=(const pinned_block&) = delete;
+  virtual ~pinned_block() = default;
+
+  /// Those bytes must not change until `await` has returned.
+  virtual void queue_upload(void* to, const void* from, std::size_t bytes) = 0;
+  virtual void await() noexcept = 0;
+};
+
+/// Work on one GPU gives the results of running in the order that it was asked for. Every member is safe from
+/// any thread, and leaves the thread's current device alone.
 class gpu_device {
  public:
   /// Throws `gpu_refusal` if there is no room.
@@ -93,6 +106,10 @@ class gpu_device {
   // These two wait, and so throw if a queued call has failed.
   virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
   virtual void download(void* to, const void* from, std::size_t bytes) = 0;
+  /// From memory that is not pinned, which it has read when it returns.
+  virtual void queue_small_upload(void* to, const void* from, std::size_t bytes) { upload(to, from, bytes); }
+  /// Takes whole pages. Null if they cannot be pinned, or would gain nothing.
+  virtual std::shared_ptr<pinned_block> pin(void* /*memory*/, std::size_t /*bytes*/) { return nullptr; }
 
   /// Makes later work on a user's stream wait for Yoke's, and the reverse.
   virtual void lend(stream_handle stream) = 0;

@@ -46,21 +46,6 @@ cuda_device::cuda_device(int index, const primary_context& context)
   download_rate_ = rate(cudaMemcpyDeviceToHost);
 }
 
-template <class F>
-auto cuda_device::locked(const F& f) {
-  const std::scoped_lock lock(mutex_);
-  const primary_context::scope scope(context_);
-  if (!scope.intact() && fault() == nullptr)
-    fault_ = new std::string("the program reset gpu" + std::to_string(index_));
-  if (fault() != nullptr) throw gpu_refusal(*fault());
-  launched_ = false;
-  try {
-    return f();
-  } catch (const cuda_failure& cause) {
-    explain(cause);
-  }
-}
-
 void cuda_device::explain(const cuda_failure& cause) {
   const std::string name = "gpu" + std::to_string(index_);
   if (cause.status == cudaErrorCudartUnloading) throw gpu_refusal("CUDA has been unloaded", true);
@@ -168,6 +153,7 @@ void cuda_device::transfer(streamed_array array) {
     pipeline work{.arrays = {&array, 1}, .n = array.use.extent, .stream = own_stream(), .launch = {}};
     staging_.reserve(work, arena::alignment);
     staging_.run(work);
+    if (work.n != 0) lanes_.note_joined();
     finish(own_stream());
   });
 }
@@ -246,6 +232,7 @@ void cuda_device::wait() {
     locked([&] {
       if (!unfenced_.empty()) check_cuda(cudaDeviceSynchronize());
       unfenced_.clear();
+      lanes_.join();
       finish(own_stream());
     });
   } catch (const gpu_refusal&) {  // NOLINT(bugprone-empty-catch): the GPU is unusable, but no call of Yoke's
@@ -258,6 +245,7 @@ void cuda_device::trim() {
   locked([&] {
     drop_caches();
     staging_.release_pinned();
+    lanes_.join();
     finish(own_stream());
     pool_.trim();
   });

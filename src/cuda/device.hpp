@@ -8,6 +8,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "cuda/lanes.hpp"
 #include "cuda/staging.hpp"
 #include "cuda/timers.hpp"
 #include "gpu.hpp"
@@ -35,6 +36,8 @@ class cuda_device final : public gpu_device {
   void copy(void* to, const void* from, std::size_t bytes) override;
   void upload(void* to, const void* from, std::size_t bytes) override;
   void download(void* to, const void* from, std::size_t bytes) override;
+  void queue_small_upload(void* to, const void* from, std::size_t bytes) override;
+  std::shared_ptr<pinned_block> pin(void* memory, std::size_t bytes) override;
   void lend(stream_handle stream) override;
   void reclaim(stream_handle stream) noexcept override;
   std::size_t run(const gpu_call& call) override;
@@ -59,12 +62,14 @@ class cuda_device final : public gpu_device {
     alignas(256) std::byte results[mail_slots][mail_bytes];
   };
   class launcher;
+  class registration;
 
   /// Runs `f` under the lock and in the context, and turns CUDA's errors into Yoke's.
   template <class F>
   auto locked(const F& f);
   [[noreturn]] void explain(const cuda_failure& cause);
   void transfer(streamed_array array);
+  cudaStream_t upload_on_lane(void* to, const void* from, std::size_t bytes);
   void order(cudaStream_t first, cudaStream_t then) const;
   /// Waits for `stream`, and throws what a kernel reported.
   void finish(cudaStream_t stream);
@@ -76,6 +81,7 @@ class cuda_device final : public gpu_device {
   std::mutex mutex_;
   memory_pool pool_;
   staging staging_;
+  lanes lanes_;
   cached_block scratch_;
   cached_block zeros_;
   cached_block tags_;
@@ -91,5 +97,20 @@ class cuda_device final : public gpu_device {
   bool launched_ = false;           ///< The call in progress has begun to write.
   std::atomic<const std::string*> fault_{nullptr};
 };
+
+template <class F>
+auto cuda_device::locked(const F& f) {
+  const std::scoped_lock lock(mutex_);
+  const primary_context::scope scope(context_);
+  if (!scope.intact() && fault() == nullptr)
+    fault_ = new std::string("the program reset gpu" + std::to_string(index_));
+  if (fault() != nullptr) throw gpu_refusal(*fault());
+  launched_ = false;
+  try {
+    return f();
+  } catch (const cuda_failure& cause) {
+    explain(cause);
+  }
+}
 
 }  // namespace yoke::detail

@@ -98,7 +98,21 @@ void cuda_device::launcher::reserve() {
   device_.scratch_.ensure(rehearsal.scratch.used);
   device_.zeros_.ensure(rehearsal.zeros.used);
   device_.tags_.ensure(rehearsal.tags.used);
-  shares_memory_ |= rehearsal.scratch.used + rehearsal.zeros.used + rehearsal.tags.used != 0;
+  uses_arenas_ = rehearsal.scratch.used + rehearsal.zeros.used + rehearsal.tags.used != 0;
+  shares_memory_ |= uses_arenas_;
+}
+
+bool cuda_device::launcher::takes_lane() {
+  if (device_.lanes_.idle()) return false;
+  if (call_.waits || call_.timed || uses_arenas_ || work_.where.has_stream) {
+    device_.lanes_.join();
+    return false;
+  }
+  std::array<touch, max_operands> touches;
+  for (std::size_t k = 0; k < work_.operands.size(); ++k)
+    touches[k] = {call_.pointers[k], work_.operands[k].bytes(), work_.operands[k].written()};
+  part_.stream = device_.lanes_.for_call(std::span(touches).first(work_.operands.size()));
+  return part_.stream != own_stream();
 }
 
 void cuda_device::launcher::launch(std::size_t begin, std::size_t end, std::size_t appended) {
@@ -131,7 +145,8 @@ void cuda_device::launcher::run_pieces() {
 
 std::size_t cuda_device::launcher::run() {
   if (work_.size.returns) *part_.count = 0;
-  if (shares_memory_) device_.order(own_stream(), part_.stream);
+  const bool fenced = !takes_lane() && shares_memory_;
+  if (fenced) device_.order(own_stream(), part_.stream);
   try {
     if (call_.timed) {
       device_.timers_.time({work_.timings, work_.size.cost_follows, 0}, part_.stream, [&] { run_pieces(); });
@@ -143,7 +158,7 @@ std::size_t cuda_device::launcher::run() {
     device_.zeros_.shrink();  // Only a last piece leaves them zero.
     throw;
   }
-  if (shares_memory_) device_.order(part_.stream, own_stream());
+  if (fenced) device_.order(part_.stream, own_stream());
   for (cached_block* block : {&device_.scratch_, &device_.zeros_, &device_.tags_})
     block->shrink(most_kept_bytes);
   if (!call_.waits) return 0;

@@ -22,6 +22,8 @@ class cuda_device::launcher {
  private:
   void add_streamed(std::size_t k);
   void call_kernel(piece& part) const;
+  /// Moves a queued call to the lane of the uploads that it needs, if it can go there.
+  bool takes_lane();
   void run_pieces();
   void launch(std::size_t begin, std::size_t end, std::size_t appended);
 
@@ -40,6 +42,7 @@ class cuda_device::launcher {
   std::vector<std::pair<std::size_t, std::size_t>> array_of_;  ///< (operand, array)
   std::array<mailed_result, mail_slots> mailed_;
   std::size_t mailed_count_ = 0;
+  bool uses_arenas_ = false;
   bool shares_memory_ = false;  ///< It uses memory whose reuse is ordered on Yoke's own stream.
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "execute/run.hpp"
 #include "yoke/cuda/piece.hpp"
 
 namespace yoke::detail {
@@ -81,10 +82,11 @@ placed_operands::placed_operands(const job& work, int place) : operands_(work.op
     withdraw();
     throw;
   }
+  const bool queued = place != host_place && !waits_for_gpu(work);
   for (std::size_t k = 0; k < operands_.size(); ++k) {
     if (buffers_[k] != nullptr && operands_[k].written()) buffers_[k]->await_readers(place);
     if (buffers_[k] != nullptr && operands_[k].needs_contents()) {
-      buffers_[k]->fetch(place, bytes_in_buffer(k, operands_[k].use.extent));
+      buffers_[k]->fetch(place, bytes_in_buffer(k, operands_[k].use.extent), queued);
     }
   }
 }

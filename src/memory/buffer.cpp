@@ -6,7 +6,6 @@
 #include <unordered_set>
 
 #include "cpu/threads.hpp"
-#include "gpu_share.hpp"
 #include "memory/host_cache.hpp"
 
 namespace yoke::detail {
@@ -23,30 +22,17 @@ struct gpu_buffers {
   }
 };
 
-std::byte* allocate_in(int place, std::size_t bytes) {
+}  // namespace
+
+std::byte* buffer::allocate_in(int place, std::size_t bytes) {
   return static_cast<std::byte*>(place == host_place ? take_host_block(bytes)
                                                      : open_gpu(place).allocate(bytes));
 }
 
-/// The GPU that has the only copy of something.
-gpu_device& holder(int place) {
+gpu_device& buffer::holder(int place) {
   if (gpu_usable(place)) return open_gpu(place);
   throw failure("a vector lost its only copy: " + gpu_problem(place));
 }
-
-/// Null if no GPU offers it.
-std::shared_ptr<std::byte> allocate_managed(std::size_t bytes) {
-  try {
-    if (exiting() || default_gpus().empty()) return nullptr;
-    gpu_device& device = open_gpu(default_gpus().front());
-    auto* const memory = static_cast<std::byte*>(device.allocate_managed(bytes));
-    if (memory != nullptr) return {memory, [&device](std::byte* held) { device.release_managed(held); }};
-  } catch (const gpu_refusal&) {  // NOLINT(bugprone-empty-catch): the vector keeps copies instead
-  }
-  return nullptr;
-}
-
-}  // namespace
 
 buffer::buffer(int place, void* memory, std::size_t bytes) : size_(bytes) {
   replicas_.push_back({place, static_cast<std::byte*>(memory), bytes, false, {}});
@@ -59,10 +45,11 @@ buffer::~buffer() {
     const std::scoped_lock lock(gpu_buffers::get().mutex);
     gpu_buffers::get().all.erase(this);
   }
-  for (const replica& copy : replicas_) release(copy);
+  for (replica& copy : replicas_) release(copy);
 }
 
-void buffer::release(const replica& copy) noexcept {
+void buffer::release(replica& copy) noexcept {
+  copy.link.reset();
   if (!copy.owned) return;
   if (copy.place == host_place) {
     return_host_block(copy.data, copy.capacity);
@@ -111,6 +98,16 @@ buffer::replica& buffer::replica_in(int place) {
     listed_ = true;
   }
   return replicas_.back();
+}
+
+host_link& buffer::link() {
+  replica& host = replica_in(host_place);
+  if (!host.link) host.link = std::make_shared<host_link>(host.data, host.capacity, host.owned);
+  return *host.link;
+}
+
+void buffer::await_uploads(int place) const {
+  if (const replica* host = find(host_place); host != nullptr && host->link) host->link->await_uploads(place);
 }
 
 void buffer::note_change() {
@@ -165,12 +162,12 @@ int buffer::gpu_with(const interval& range) const {
 }
 
 void buffer::await_readers(int place) const {
-  if (!managed()) return;
   const std::scoped_lock lock(mutex_);
   await_readers_locked(place);
 }
 
 void buffer::await_readers_locked(int place) const {
+  if (!managed()) return await_uploads(place);
   for (const replica& copy : replicas_) {
     if (copy.place != place && copy.place != host_place && !copy.current.empty()) holder(copy.place).wait();
   }
@@ -178,6 +175,7 @@ void buffer::await_readers_locked(int place) const {
 
 std::byte* buffer::reserve(int place) {
   const std::scoped_lock lock(mutex_);
+  if (place == host_place) await_uploads(place);  // The caller may be about to write.
   replica& copy = replica_in(place);
   ++copy.reserved;
   return copy.data;
@@ -253,10 +251,9 @@ void buffer::fetch_locked(int place, const interval& range) {
     take_from(replicas_[k].current, [&](const interval& part) {  // NOLINT(misc-no-recursion)
       regret = 0;
       if (managed()) return migrate(from, place, part);
-      if (place == host_place)
-        return holder(from).download(to + part.begin, replicas_[k].data + part.begin, part.size());
+      if (place == host_place) return link().download(holder(from), from, replicas_[k].data, part);
       fetch_locked(host_place, part);
-      open_gpu(place).upload(to + part.begin, replica_in(host_place).data + part.begin, part.size());
+      link().upload(place, to, part, false);
     });
   }
   replica_in(place).current.add(range);
@@ -272,22 +269,22 @@ void buffer::migrate(int from, int to, const interval& range) const {
   if (to == host_place) holder(from).wait();
 }
 
-std::byte* buffer::fetch(int place, const interval& range) {
+std::byte* buffer::fetch(int place, const interval& range, bool for_queued) {
   std::unique_lock lock(mutex_);
   ++replica_in(place).reserved;
   std::byte* const to = replica_in(place).data;
   if (replica_in(place).current.contains(range)) return to;
   // Uploads go without the lock, so that other devices can start on their own parts meanwhile.
   if (const replica* host = find(host_place); host != nullptr && place != host_place && !managed()) {
-    const std::byte* const from = host->data;
     intervals parts;
     for (const interval& missing : missing_in(place, range))
       host->current.for_each_within(missing, [&](const interval& part) { parts.add(part); });
     for (const interval& part : parts) {
       regret = 0;
       idle_.store(nullptr, std::memory_order_relaxed);
+      host_link& across = link();
       lock.unlock();
-      open_gpu(place).upload(to + part.begin, from + part.begin, part.size());
+      across.upload(place, to, part, for_queued);
       lock.lock();
       replica_in(place).current.add(part);
       note_change();
@@ -331,120 +328,6 @@ void buffer::remove_guard(std::size_t ticket) noexcept {
   const std::scoped_lock lock(mutex_);
   std::erase_if(guards_, [ticket](const guard& held) { return held.ticket == ticket; });
   note_change();
-}
-
-void buffer::copy_current(int place, std::byte* to) {
-  const replica& from = replica_in(place);
-  for (const interval& part : from.current) {
-    if (place == host_place) {
-      copy_bytes(to + part.begin, from.data + part.begin, part.size());
-    } else {
-      holder(place).copy(to + part.begin, from.data + part.begin, part.size());
-    }
-  }
-}
-
-/// Gives the copy in `place` room for `bytes`; or drops it, if it has nothing current or its GPU has no room.
-void buffer::regrow(int place, std::size_t bytes) {
-  if (replica_in(place).capacity >= bytes) return;
-  if (!replica_in(place).current.empty()) {
-    try {
-      const std::size_t capacity = std::max(bytes, replica_in(place).capacity / 2 * 3);
-      replica grown{place, allocate_in(place, capacity), capacity,
-                    true,  replica_in(place).current,    replica_in(place).reserved};
-      const std::unique_ptr<replica, void (*)(replica*)> loser(&grown, [](replica* copy) { release(*copy); });
-      copy_current(place, grown.data);
-      return std::swap(grown, replica_in(place));
-    } catch (const gpu_refusal&) {
-      for (const interval& part : intervals(replica_in(place).current)) fetch_locked(host_place, part);
-    }
-  }
-  release(replica_in(place));
-  std::erase_if(replicas_, [place](const replica& copy) { return copy.place == place; });
-}
-
-/// Moves the contents, by way of the host, to managed memory of `bytes`; or to the host's, if there is none.
-void buffer::regrow_managed(std::size_t bytes) {
-  const std::size_t capacity = std::max({bytes, managed_capacity_ / 2 * 3, std::size_t{1}});
-  std::shared_ptr<std::byte> grown = kind_ == memory_kind::copies ? nullptr : allocate_managed(capacity);
-  if (!grown) kind_ = memory_kind::copies;
-  if (!replicas_.empty()) {
-    fetch_locked(host_place, {0, size_});
-    const replica moved{host_place, grown ? grown.get() : allocate_in(host_place, capacity), capacity, !grown,
-                        replica_in(host_place).current};
-    copy_current(host_place, moved.data);
-    replicas_ = {moved};
-  }
-  managed_ = std::move(grown);
-  managed_capacity_ = capacity;
-  note_change();
-}
-
-void buffer::resize(std::size_t bytes, const void* value, std::size_t element) {
-  const std::scoped_lock lock(mutex_);
-  if (!guards_.empty()) fail("a vector is resized while a guard on it lives");
-  const auto* const pattern = static_cast<const std::byte*>(value);
-  if (bytes > size_ && pattern != nullptr &&
-      !std::equal(pattern, pattern + element, filler_.begin(), filler_.end())) {
-    // There is one filler at a time, so the parts that stand for the last become real.
-    for (const interval& part : intervals(filled_)) fetch_locked(host_place, part);
-    filled_ = {};
-    filler_.assign(pattern, pattern + element);
-  }
-  idle_.store(nullptr, std::memory_order_relaxed);
-  if (kind_ != memory_kind::copies) {
-    if (!managed() || bytes > managed_capacity_) regrow_managed(bytes);
-    if (bytes < size_) await_readers_locked(host_place);
-  } else {
-    // The host is last, since it takes what a full GPU cannot keep.
-    for (std::size_t k = replicas_.size(); k-- > 0;) {
-      if (replicas_[k].place != host_place) regrow(replicas_[k].place, bytes);
-    }
-    if (find(host_place) != nullptr) regrow(host_place, bytes);
-  }
-
-  const interval added{size_, bytes};
-  if (added.empty()) {
-    keep_only(host_place - 1, {bytes, size_});  // In no place.
-  } else if (pattern != nullptr) {
-    filled_.add(added);
-  }
-  size_ = bytes;
-  note_change();
-}
-
-std::shared_ptr<buffer> buffer::clone() {
-  const std::scoped_lock lock(mutex_);
-  check_locked({0, size_}, false);
-  auto copy = std::make_shared<buffer>(kind_);
-  if (managed()) {
-    copy->regrow_managed(size_);
-    fetch_locked(host_place, {0, size_});
-  }
-  copy->size_ = size_;
-  copy->filled_ = filled_;
-  copy->filler_ = filler_;
-  const auto copy_in = [&](int place) {
-    copy_current(place, copy->replica_in(place).data);
-    copy->replica_in(place).current = replica_in(place).current;
-  };
-  // What the host has too is not worth a GPU's memory, nor what a full GPU has.
-  for (std::size_t k = 0; k < replicas_.size(); ++k) {  // NOLINT(modernize-loop-convert): it may grow
-    const int place = replicas_[k].place;
-    const intervals current = replicas_[k].current;
-    const replica* host = find(host_place);
-    if (std::all_of(current.begin(), current.end(),
-                    [&](const interval& part) { return host != nullptr && host->current.contains(part); }))
-      continue;
-    try {
-      copy_in(place);
-    } catch (const gpu_refusal&) {
-      for (const interval& part : current) fetch_locked(host_place, part);
-    }
-  }
-  if (const replica* host = find(host_place); host != nullptr && !host->current.empty()) copy_in(host_place);
-  copy->note_change();
-  return copy;
 }
 
 }  // namespace yoke::detail

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "gpu.hpp"
+#include "memory/host_link.hpp"
 #include "memory/intervals.hpp"
 #include "yoke/detail/storage.hpp"
 
@@ -41,7 +42,7 @@ class buffer : public std::enable_shared_from_this<buffer> {
   /// A GPU where some of `range` is current, or `host_place`.
   [[nodiscard]] int gpu_with(const interval& range) const;
 
-  /// For a write in `place`. Calls queued elsewhere may still be using managed memory.
+  /// For a write in `place`. Calls queued elsewhere may still be using managed memory, or uploading.
   void await_readers(int place) const;
   /// The start of the copy in `place`, which it allocates if need be.
   std::byte* reserve(int place);
@@ -50,8 +51,8 @@ class buffer : public std::enable_shared_from_this<buffer> {
   [[nodiscard]] bool has_copy_in(int place) const;
   /// Brings to the host the parts of `range` that `place` would otherwise need from another GPU.
   void bring_near(int place, const interval& range);
-  /// `reserve`, and makes `range` current there.
-  std::byte* fetch(int place, const interval& range);
+  /// `reserve`, and makes `range` current there. If that is `for_queued` work, an upload may be queued too.
+  std::byte* fetch(int place, const interval& range, bool for_queued = false);
   /// `range` is now current in `place` alone.
   void wrote(int place, const interval& range);
   /// A call that failed may have written any of `range` in `place`.
@@ -81,7 +82,8 @@ class buffer : public std::enable_shared_from_this<buffer> {
     std::size_t capacity;
     bool owned;
     intervals current;
-    std::size_t reserved = 0;  ///< Times that its address has been given out.
+    std::size_t reserved = 0;           ///< Times that its address has been given out.
+    std::shared_ptr<host_link> link{};  ///< Of the host's copy, once it has crossed.
   };
   struct guard {
     std::size_t ticket;
@@ -92,6 +94,8 @@ class buffer : public std::enable_shared_from_this<buffer> {
   // These need the lock.
   [[nodiscard]] const replica* find(int place) const;
   replica& replica_in(int place);
+  host_link& link();
+  void await_uploads(int place) const;
   void check_locked(const interval& range, bool write) const;
   [[nodiscard]] intervals missing_in(int place, const interval& range) const;
   void fetch_locked(int place, const interval& range);
@@ -103,8 +107,11 @@ class buffer : public std::enable_shared_from_this<buffer> {
   void migrate(int from, int to, const interval& range) const;
   void note_change();
 
+  static std::byte* allocate_in(int place, std::size_t bytes);
+  /// The GPU that has the only copy of something.
+  static gpu_device& holder(int place);
   static void rescue_all();
-  static void release(const replica& copy) noexcept;
+  static void release(replica& copy) noexcept;
 
   mutable std::mutex mutex_;
   std::size_t size_ = 0;

@@ -1,12 +1,17 @@
 #include "memory/host_cache.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <mutex>
+#include <string>
 #include <utility>
 
 #include "yoke/cpu/primitives.hpp"
+#include "yoke/cpu/team.hpp"
+#include "yoke/detail/job.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -31,10 +36,29 @@ void free_beyond(std::size_t room) {
   }
 }
 
+std::size_t page_bytes() {
+  static const auto bytes = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  return bytes;
+}
+
+void* allocate_block(std::size_t bytes) {
+  const std::size_t pages = whole_pages(bytes);
+  if (pages == 0) return allocate_host(bytes);
+  // It aligns large blocks to huge pages by itself, and says why if there is no memory.
+  constexpr std::size_t huge = std::size_t{8} << 20;
+  void* const block = pages < huge ? std::aligned_alloc(page_bytes(), pages) : allocate_host(pages);
+  if (block == nullptr) throw failure("out of host memory for " + std::to_string(bytes) + " bytes");
+  return block;
+}
+
 }  // namespace
 
+std::size_t whole_pages(std::size_t bytes) {
+  return bytes < 4 * page_bytes() ? 0 : round_up(bytes, page_bytes());
+}
+
 void* take_host_block(std::size_t bytes) {
-  if (bytes < least_bytes) return allocate_host(bytes);
+  if (bytes < least_bytes) return allocate_block(bytes);
   if (const std::unique_lock lock(in_use, std::try_to_lock); lock) {
     auto* const found = std::ranges::find(kept, bytes, &kept_block::bytes);
     if (found != kept.end()) {
@@ -44,7 +68,7 @@ void* take_host_block(std::size_t bytes) {
     // The program has moved on to other sizes, and what is kept should not add to its peak.
     if (bytes > most_bytes) free_beyond(0);
   }
-  return allocate_host(bytes);
+  return allocate_block(bytes);
 }
 
 void return_host_block(void* block, std::size_t bytes) noexcept {

@@ -6,6 +6,9 @@
 
 namespace yoke::detail {
 
+/// The bytes of the pages that a block of this size has to itself, from its start; 0 if it shares its pages.
+std::size_t whole_pages(std::size_t bytes);
+
 /// As `allocate_host`.
 void* take_host_block(std::size_t bytes);
 

@@ -1,7 +1,7 @@
 # yoke-scatter, and for_each_worker, which it runs on.
 #
 # YOKE_TEST_FULL=1 follows enough photons to check each published value at its stated tolerance.
-yoke_program(yoke_worker_tests worker_test.cpp)
+yoke_program(yoke_worker_tests overlap_test.cpp worker_test.cpp)
 target_link_libraries(yoke_worker_tests PRIVATE yoke_test_main)
 yoke_run(workers     yoke_worker_tests "-*gpu*")
 yoke_run(gpu_workers yoke_worker_tests "*gpu*")
