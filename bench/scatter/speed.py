@@ -2,6 +2,7 @@
 """Times yoke-scatter against its peers in one run. A row whose peer is not named is left out."""
 
 import argparse
+import itertools
 import json
 import math
 import os
@@ -19,6 +20,7 @@ from typing import Any
 
 ROWS = ("cube", "variance", "slab", "scaling", "split", "remote")
 SIDE = 60
+Runs = Sequence[Sequence[float]]
 MCML_SLAB = "1.0\n1\n{name}.mco A\n{photons}\n1 1\n1 1 1\n1\n1.0\n1.0 0.2 1.8 0.75 1\n1.0\n"
 # Two voxels thick, since MCX takes one as a plane.
 MCX_SLAB = {
@@ -40,6 +42,29 @@ def figure(pattern: str, output: str) -> float:
 
 def compare(name: str, ours: float, peer: str, theirs: float, unit: str = "photons/ms") -> None:
     print(f"{name}: {ours:,.6g} {unit}; {peer}: {theirs:,.6g}; ratio {ours / theirs:.3f}", flush=True)
+
+
+def ratio_of_means(ours: Sequence[float], theirs: Sequence[float]) -> str:
+    """With its standard error."""
+    ratio = statistics.fmean(ours) / statistics.fmean(theirs)
+    errors = (statistics.stdev(x) / statistics.fmean(x) / math.sqrt(len(x)) for x in (ours, theirs))
+    return f"{ratio:.4f} ± {ratio * math.hypot(*errors):.4f}"
+
+
+def compare_spreads(ours: Runs, theirs: Runs) -> tuple[list[float], list[float], float]:
+    """Each run's sum of squared deviations, for either code, and the share of voxels where ours vary more.
+
+    Voxels share photons but runs do not, so errors are taken over runs. A variance goes with its voxel's mean,
+    so dividing by that lets all voxels count alike.
+    """
+    squares: tuple[list[list[float]], list[list[float]]] = ([], [])
+    for voxel in zip(zip(*ours, strict=True), zip(*theirs, strict=True), strict=True):
+        means = [sum(values) / len(values) for values in voxel]
+        scale = sum(means) or 1
+        for values, mean, found in zip(voxel, means, squares, strict=True):
+            found.append([(value - mean) ** 2 / scale for value in values])
+    mine, peers = ([sum(run) for run in zip(*found, strict=True)] for found in squares)
+    return mine, peers, statistics.fmean(sum(a) > sum(b) for a, b in zip(*squares, strict=True))
 
 
 class Benchmark:
@@ -95,27 +120,22 @@ class Benchmark:
         def theirs(seed: int) -> Sequence[float]:
             self.mcx(4e6, "-d", "0", "-O", "E", "-E", seed, "-s", f"theirs{seed}")
             x_first = array("f", (self.folder / f"theirs{seed}.mc2").read_bytes())
-            return [
-                value for x in range(SIDE) for y in range(SIDE) for value in x_first[y * SIDE + x :: SIDE**2]
-            ]
-
-        def moments(values: Sequence[float]) -> tuple[float, float]:
-            mean = sum(values) / len(values)
-            return mean, sum((value - mean) ** 2 for value in values) / (len(values) - 1)
+            z_first = array("f")
+            for x, y in itertools.product(range(SIDE), repeat=2):
+                z_first += x_first[y * SIDE + x :: SIDE**2]
+            return z_first
 
         seeds = range(1, self.options.seeds + 1)
         with ThreadPoolExecutor(4) as pool:
-            runs = [pool.map(code, seeds) for code in (ours, theirs)]
-            a, b = (list(map(moments, zip(*each, strict=True))) for each in runs)
+            a, b = (list(runs) for runs in [pool.map(code, seeds) for code in (ours, theirs)])
+        rows = [compare_spreads([x[z::SIDE] for x in a], [x[z::SIDE] for x in b]) for z in range(SIDE)]
         for top, bottom in ((0, SIDE), (0, 5), (5, 30), (30, SIDE)):
-            voxels = [i for i in range(SIDE**3) if top <= i % SIDE < bottom and a[i][1] > 0 and b[i][1] > 0]
-            logs = [math.log(a[i][1] / b[i][1]) for i in voxels]
-            gaps = [(a[i][0] - b[i][0]) / math.sqrt((a[i][1] + b[i][1]) / len(seeds)) for i in voxels]
-            ratio, larger = math.exp(statistics.fmean(logs)), statistics.fmean(x > 0 for x in logs)
+            mine, peers, larger = zip(*rows[top:bottom], strict=True)
+            ratio = ratio_of_means(*([sum(seed) for seed in zip(*by_z, strict=True)] for by_z in (mine, peers)))
             print(
-                f"variance over MCX's, {top} to {bottom} mm deep: {ratio:.3f} in geometric mean; "
-                f"larger in {larger:.1%} of voxels; the means differ by "
-                f"{statistics.fmean(gaps):.2f} ± {statistics.pstdev(gaps):.2f} standard errors"
+                f"variance over MCX's, {top} to {bottom} mm deep: {ratio}; "
+                f"larger in {statistics.fmean(larger):.1%} of voxels",
+                flush=True,
             )
 
     def slab(self) -> None:
@@ -155,15 +175,19 @@ class Benchmark:
             )
 
     def split(self) -> None:
+        """By whole processes, which take turns, since starting CUDA varies by more than the devices do."""
+        devices = (self.options.gpu, "split", "auto")
         for scene, photons in ((self.slab_scene, 8e9), (self.cube_scene, 3e8)):
-            alone = self.scatter(scene, self.options.gpu, photons)
-            for device in ("split", "auto"):
-                both = self.scatter(scene, device, photons)
-                compare(
-                    f"{scene.stem}, {device}, whole process", both["process"], "GPU", alone["process"], "s"
+            turns = [[self.scatter(scene, each, photons) for each in devices] for _ in range(self.options.turns)]
+            if len({run["reflectance"]["value"] for turn in turns for run in turn}) != 1:
+                raise RuntimeError("--device changed the result")
+            alone, *others = ([run["process"] for run in runs] for runs in zip(*turns, strict=True))
+            for device, seconds in zip(devices[1:], others, strict=True):
+                print(
+                    f"{scene.stem}, {device}: {statistics.fmean(seconds):.3f} s; "
+                    f"GPU: {statistics.fmean(alone):.3f}; ratio {ratio_of_means(seconds, alone)}",
+                    flush=True,
                 )
-                if both["reflectance"] != alone["reflectance"]:
-                    raise RuntimeError(f"--device {device} changed the result")
 
     def remote(self) -> None:
         if not self.options.through:
@@ -190,7 +214,8 @@ def main() -> int:
     parser.add_argument("--mcml", type=path, help="MCML, built with -O3 -march=native -ffast-math")
     parser.add_argument("--through", type=str.split, help="for the remote row: 'yoke run --server ... --'")
     parser.add_argument("--gpu", default="gpu", help="what to pass as --device in place of gpu")
-    parser.add_argument("--seeds", type=int, default=8, help="for the variance")
+    parser.add_argument("--seeds", type=int, default=16, help="for the variance")
+    parser.add_argument("--turns", type=int, default=5, help="for the split row; at least 2")
     parser.add_argument("--scale", type=float, default=1, help="multiplies every count of photons")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
