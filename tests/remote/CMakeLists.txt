@@ -56,6 +56,8 @@ add_test(NAME remote.gpu COMMAND ${here}/compare.sh ${programs})
 set_tests_properties(remote.cases remote.round_trips remote.devices remote.refusals remote.faults remote.gpu
   PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 
+add_subdirectory(libraries)
+
 # The manual lists NVML too, so only a build that has it can tell.
 if(YOKE_NVML_INCLUDE)
   set(manual ${PROJECT_SOURCE_DIR}/docs/remote-functions.md)

@@ -6,6 +6,7 @@
 # shellcheck source=tests/remote/servers.sh
 source "$(dirname "$0")/servers.sh"
 limit=${LIMIT:-30}
+[[ ! -e $cases/library_cases ]] || programs+=("$cases/library_cases")
 
 if ! "$cases/runtime_cases" device_properties; then
   [[ ${YOKE_TEST_REQUIRE_GPU-} != 1 ]] || fail "there is no GPU"

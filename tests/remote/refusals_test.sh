@@ -3,8 +3,6 @@
 # shellcheck source=tests/remote/servers.sh
 source "$(dirname "$0")/servers.sh"
 
-said_once() { [[ $(grep -c '^yoke' <<<"$output") == 1 && $output == *"$1"* ]] || fail "not once: $1" "$output"; }
-
 serve_double a
 expect_case '' -- unsupported_function
 said_once 'cudaDestroyExternalMemory is not supported'

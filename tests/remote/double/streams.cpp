@@ -290,6 +290,11 @@ CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus* state) {
 }
 
 // A graph runs its steps in the order of their capture, and an executable graph is a copy of one.
+CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode* nodes, std::size_t* count) {
+  TRY(present(graph));
+  return nodes == nullptr ? answer(count, graph->steps.size()) : CUDA_ERROR_NOT_SUPPORTED;
+}
+
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, unsigned long long) {
   TRY(present(graph));
   return answer(executable, reinterpret_cast<CUgraphExec>(new CUgraph_st(*graph)));
