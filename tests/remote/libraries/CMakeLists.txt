@@ -10,7 +10,7 @@ endforeach()
 
 add_executable(library_cases main.cpp)
 set_target_properties(library_cases PROPERTIES RUNTIME_OUTPUT_DIRECTORY ..)
-target_link_libraries(library_cases PRIVATE ${libraries} ${YOKE_CUDNN_LIBRARY} ${CMAKE_DL_LIBS})
+target_link_libraries(library_cases PRIVATE ${libraries} ${YOKE_CUDNN_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 # An RPATH, as PyTorch's libraries have.
 target_link_options(library_cases PRIVATE LINKER:--disable-new-dtags)
 

@@ -2,6 +2,8 @@
 
 #include <cublas_v2.h>
 
+#include <thread>
+
 #include "support.hpp"
 
 namespace blas {
@@ -292,6 +294,41 @@ inline void pinned_and_managed() {
   }
 }
 
+/// In device mode, a scalar or a result may be in any memory that the GPU reaches.
+inline void scalars_in_shared_memory() {
+  const handle h(memory::device);
+  for (const memory where : {memory::pinned, memory::managed}) {
+    const operand x(CUDA_R_32F, {1, 2}), factor = scalar(CUDA_R_32F, 0, where);
+    multiplication p(CUDA_R_32F);
+    CALL(cublasSdot(h, 2, x, 1, x, 1, factor));
+    CALL(gemm(h, factor, p, factor));
+    p.expect("by a result", 5, 5);
+    expect_result("that result", factor, {5});
+    factor.write({-1});
+    CALL(gemm(h, factor, p, factor));
+    p.expect("by what the CPU wrote", -1, -1);
+  }
+}
+
+/// Each thread has a handle and a stream, and destroys the stream first.
+inline void threads() {
+  const operand x(CUDA_R_32F, {1, 2, 3, 4});
+  std::vector<std::jthread> all;
+  for (int count = 1; count <= 4; ++count) {
+    all.emplace_back([&x, count] {
+      const handle h;
+      const cudaStream_t stream = count % 2 == 0 ? new_stream() : cudaStreamPerThread;
+      OK(cublasSetStream(h, stream));
+      for (int turn = 0; turn < 20; ++turn) {
+        float sum = 0;
+        OK(cublasSdot(h, count, x, 1, x, 1, &sum));
+        EXPECT_EQ(sum, count * (count + 1) * (2 * count + 1) / 6);
+      }
+      if (count % 2 == 0) OK(cudaStreamDestroy(stream));
+    });
+  }
+}
+
 inline void version() {
   int found = 0;
   CALL(cublasGetVersion(handle(), &found));
@@ -300,10 +337,10 @@ inline void version() {
 }
 
 CASE(cublas, on_gpu) {
-  run_parts(number,
-            {PART(version), PART(scalars_of_each_width), PART(untyped_scalars), PART(dot_products),
-             PART(other_results), PART(vector_scalars), PART(batches), PART(batched_solves), PART(transfers),
-             PART(streams_and_modes), PART(refusals), PART(graphs), PART(pinned_and_managed)});
+  run_parts(number, {PART(version), PART(scalars_of_each_width), PART(untyped_scalars), PART(dot_products),
+                     PART(other_results), PART(vector_scalars), PART(batches), PART(batched_solves),
+                     PART(transfers), PART(streams_and_modes), PART(refusals), PART(graphs),
+                     PART(pinned_and_managed), PART(scalars_in_shared_memory), PART(threads)});
 }
 
 }  // namespace blas

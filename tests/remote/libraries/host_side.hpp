@@ -134,6 +134,34 @@ inline void dnn_descriptors() {
   EXPECT_EQ(size, 2 * dnn::image);
 }
 
+/// Setters override one another, so an answer may be kept only for the same settings made in the same order.
+inline void setters_in_any_order() {
+  const dnn::convolution c(CUDA_R_32F);
+  unsigned hash = 0;
+  for (int turn = 0; turn < 400; ++turn) {
+    const int n = 1 + static_cast<int>(inputs.below(2));
+    const int sizes[] = {n, 2, 7, 5}, strides[] = {140, 70, 10, 1}, pads[] = {n, 2}, ones[] = {1, 1};
+    constexpr auto type = CUDNN_DATA_FLOAT;
+    constexpr auto mode = CUDNN_CONVOLUTION;
+    const std::function<int()> setters[] = {
+        [&] { return cudnnSetTensor4dDescriptor(c.shape, CUDNN_TENSOR_NHWC, type, n, 3, 4, 4); },
+        [&] { return cudnnSetTensorNdDescriptor(c.shape, type, 4, sizes, strides); },
+        [&] { return cudnnSetTensor4dDescriptor(c.shape, CUDNN_TENSOR_NCHW, type, -n, 1, 1, 1); },
+        [&] { return cudnnSetConvolution2dDescriptor(c.how, n, 0, 1, 1, 1, 1, mode, type); },
+        [&] { return cudnnSetConvolutionNdDescriptor(c.how, 2, pads, ones, ones, mode, type); },
+        [&] { return cudnnSetConvolutionGroupCount(c.how, n); }};
+    int found[18] = {setters[inputs.below(std::size(setters))]()};
+    cudnnDataType_t its_type{};
+    cudnnConvolutionMode_t its_mode{};
+    CALL(cudnnGetTensorNdDescriptor(c.shape, 4, &its_type, &found[1], &found[2], &found[6]));
+    CALL(cudnnGetConvolutionNdDescriptor(c.how, 2, &found[10], &found[11], &found[13], &found[15], &its_mode,
+                                         &its_type));
+    CALL(cudnnGetConvolutionGroupCount(c.how, &found[17]));
+    hash = chained(hash, hash_of(found, sizeof found));
+  }
+  std::printf("  %08x\n", hash);
+}
+
 inline void backend_descriptors() {
   backend::builder b;
   backend::descriptor tensor = b.tensor(7, CUDNN_DATA_HALF, {2, 3, 4}, {12, 4, 1});
@@ -148,9 +176,9 @@ inline void backend_descriptors() {
 }
 
 CASE(libraries_on_the_host, anywhere) {
-  run_parts(number,
-            {PART(versions_and_texts), PART(lt_descriptors), PART(sparse_descriptors), PART(dnn_descriptors),
-             PART(backend_descriptors), PART(rng::host_generators), PART(rng::direction_vectors)});
+  run_parts(number, {PART(versions_and_texts), PART(lt_descriptors), PART(sparse_descriptors),
+                     PART(dnn_descriptors), PART(setters_in_any_order), PART(backend_descriptors),
+                     PART(rng::host_generators), PART(rng::direction_vectors)});
 }
 
 }  // namespace host_side

@@ -10,9 +10,10 @@
 CASE(libraries_on_the_double, scripted) {
   run_parts(number, {PART(blas::scalars_of_each_width), PART(blas::untyped_scalars), PART(blas::dot_products),
                      PART(blas::transfers), PART(blas::streams_and_modes), PART(blas::refusals),
-                     PART(blas::graphs), PART(blas::pinned_and_managed), PART(lt::scalars_of_each_width),
-                     PART(lt::bias_epilogue), PART(lt::with_a_cublas_handle), PART(lt::refusals),
-                     PART(lt::graphs), PART(lt::managed_operands), PART(backend::tensors_by_value)});
+                     PART(blas::graphs), PART(blas::pinned_and_managed), PART(blas::scalars_in_shared_memory),
+                     PART(blas::threads), PART(lt::scalars_of_each_width), PART(lt::bias_epilogue),
+                     PART(lt::with_a_cublas_handle), PART(lt::refusals), PART(lt::graphs),
+                     PART(lt::managed_operands), PART(backend::tensors_by_value)});
 }
 
 /// As a framework does it: the stream, descriptors and heuristics anew each time, with other addresses and
