@@ -198,6 +198,7 @@ inline void batched_solves() {
   expect_result("getrsBatched's info", info, {0});
   expect_result("getrsBatched", b, {1, 2, 3, 4});
   expect_refused("a short ldb", cublasDgetrsBatched(h, plain, 2, 1, as, 2, pivots, bs, 1, info, 2));
+  EXPECT(info.read()[0].real() < 0);
   print_hash("its info", info);
 }
 

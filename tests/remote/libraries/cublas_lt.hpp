@@ -99,16 +99,26 @@ inline void bias_epilogue() {
   }
 }
 
+/// As quantised models use it: bytes, with A transposed.
 inline void alpha_for_each_row() {
   const handle h;
-  multiplication p(CUDA_R_16F);
-  const problem call(p);
-  call.set(CUBLASLT_MATMUL_DESC_POINTER_MODE, CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST);
-  const values alphas = some(m);
-  const auto algo = call.best(h);
-  CALL(call.run(h, operand(CUDA_R_32F, alphas), scalar(CUDA_R_32F, 2), &algo));
-  for (int i = 0; i < m * n; ++i) p.ab[i] *= alphas[i % m];
-  p.expect("scaled rows", 1, 2);
+  constexpr auto type = CUDA_R_8I;
+  constexpr int depth = 32;
+  const owned<cublasLtMatmulDesc_t> operation(cublasLtMatmulDescCreate, cublasLtMatmulDescDestroy,
+                                              CUBLAS_COMPUTE_32I, CUDA_R_32F);
+  const auto turn = CUBLAS_OP_T;
+  const auto mode = CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST;
+  CALL(cublasLtMatmulDescSetAttribute(operation, CUBLASLT_MATMUL_DESC_TRANSA, &turn, 4));
+  CALL(cublasLtMatmulDescSetAttribute(operation, CUBLASLT_MATMUL_DESC_POINTER_MODE, &mode, 4));
+  const values alphas = some(m), before = some(m * n);
+  const operand a(type, some(depth * m)), b(type, some(depth * n)), c(type, before);
+  const layout result(type, m, n);
+  CALL(cublasLtMatmul(h, operation, operand(CUDA_R_32F, alphas), a, layout(type, depth, m), b,
+                      layout(type, depth, n), scalar(CUDA_R_32F, 2), c, result, c, result, nullptr, nullptr,
+                      0, nullptr));
+  values ab = product(m, n, depth, transposed(depth, m, a.read()), b.read());
+  for (int i = 0; i < m * n; ++i) ab[i] *= alphas[i % m];
+  expect_result("scaled rows", c, combined(1, ab, 2, before));
 }
 
 inline void descriptors_on_the_stack() {

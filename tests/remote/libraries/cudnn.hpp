@@ -105,7 +105,7 @@ inline void whole_tensors() {
     const tensor shape(type, {1, 1, 2, 2});
     const operand x(type, {1, -2, 3, -4}), y(type, values(4));
     const auto scale = scale_of(type);
-    CALL(cudnnSetTensor(h, shape, y, scalar(type, 3)));
+    CALL(cudnnSetTensor(h, shape, y, scalar(scale, 3)));
     CALL(cudnnScaleTensor(h, shape, y, scalar(scale, 2)));
     CALL(cudnnAddTensor(h, scalar(scale, 2), shape, x, scalar(scale, 1), shape, y));
     expect_result("set, scaled and added to", y, {8, 2, 12, -2});

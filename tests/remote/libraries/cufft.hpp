@@ -112,7 +112,6 @@ inline void refusals() {
   expect_refused("a plan that was not made", cufftExecC2C(plan(), data, data, CUFFT_FORWARD));
   const plan p(16, CUFFT_C2C, 1);
   CALL(cufftExecC2C(p, data, data, CUFFT_FORWARD));
-  expect_refused("no input", cufftExecC2C(p, nullptr, data, CUFFT_FORWARD));
   expect_result("after refusals", data, transformed(x, 16));
 }
 

@@ -24,6 +24,8 @@ auto with_element(cudaDataType type, Use use) {
     case CUDA_R_32F:
     case CUDA_C_32F:
       return use(float());
+    case CUDA_R_8I:
+      return use(std::int8_t());
     case CUDA_R_32I:
       return use(int());
     case CUDA_R_64I:

@@ -134,6 +134,22 @@ inline void dnn_descriptors() {
   EXPECT_EQ(size, 2 * dnn::image);
 }
 
+inline void sequence_descriptors() {
+  const owned<cudnnRNNDataDescriptor_t> steps(cudnnCreateRNNDataDescriptor, cudnnDestroyRNNDataDescriptor);
+  for (const auto type : {CUDA_R_16F, CUDA_R_32F, CUDA_R_64F}) {
+    const operand given(CUDA_R_32I, {3, 2}, memory::pageable), found(CUDA_R_32I, values(2), memory::pageable);
+    const operand fill = scalar(type, 0);
+    CALL(cudnnSetRNNDataDescriptor(steps, dnn::element(type), CUDNN_RNN_DATA_LAYOUT_SEQ_MAJOR_UNPACKED, 3, 2,
+                                   1, given, scalar(type, -7)));
+    cudnnDataType_t its_type{};
+    cudnnRNNDataLayout_t layout{};
+    int longest = 0, batch = 0, features = 0;
+    CALL(cudnnGetRNNDataDescriptor(steps, &its_type, &layout, &longest, &batch, &features, 2, found, fill));
+    expect_result("lengths", found, {3, 2});
+    expect_result("padding", fill, {-7});
+  }
+}
+
 /// Setters override one another, so an answer may be kept only for the same settings made in the same order.
 inline void setters_in_any_order() {
   const dnn::convolution c(CUDA_R_32F);
@@ -177,8 +193,8 @@ inline void backend_descriptors() {
 
 CASE(libraries_on_the_host, anywhere) {
   run_parts(number, {PART(versions_and_texts), PART(lt_descriptors), PART(sparse_descriptors),
-                     PART(dnn_descriptors), PART(setters_in_any_order), PART(backend_descriptors),
-                     PART(rng::host_generators), PART(rng::direction_vectors)});
+                     PART(dnn_descriptors), PART(sequence_descriptors), PART(setters_in_any_order),
+                     PART(backend_descriptors), PART(rng::host_generators), PART(rng::direction_vectors)});
 }
 
 }  // namespace host_side
