@@ -48,13 +48,13 @@ serve() {
   address=$(sed -n 's/.*--server \([^ ]*\).*/\1/p' "$1.log")
 }
 
-# serve_double NAME [OPTION...]: the same, on the double. Its launches are listed in NAME.launches. It looks for
-# maths libraries in `libraries` first, if that is set.
+# serve_double NAME [OPTION...]: the same, on the double. Its launches are listed in NAME.launches. It looks
+# for maths libraries in `libraries` first, if that is set.
 serve_double() {
   install -m 666 /dev/null "$1.ledger"
   install -m 666 /dev/null "$1.launches"
-  LD_LIBRARY_PATH=${libraries:+$libraries:}$cases/double CUDA_DOUBLE_NAME=$1 CUDA_DOUBLE_LEDGER=$scratch/$1.ledger \
-    CUDA_DOUBLE_LOG=$scratch/$1.launches serve "$@"
+  LD_LIBRARY_PATH=${libraries:+$libraries:}$cases/double CUDA_DOUBLE_NAME=$1 \
+    CUDA_DOUBLE_LEDGER=$scratch/$1.ledger CUDA_DOUBLE_LOG=$scratch/$1.launches serve "$@"
 }
 
 # remotely [OPTION...] -- PROGRAM...: runs it against `address`.
@@ -62,8 +62,8 @@ remotely() {
   timeout -k 1 "${limit:-120}" "$yoke" run --server "$address" --key-file "$key" "$@"
 }
 
-# expect_case PATTERN [OPTION...] -- CASE [NUMBER]: a case of the first program must pass through Yoke, and what it
-# prints, which is left in `output`, match the regular expression.
+# expect_case PATTERN [OPTION...] -- CASE [NUMBER]: a case of the first program must pass through Yoke, and
+# what it prints, which is left in `output`, match the regular expression.
 expect_case() {
   local pattern=$1 options=()
   shift

@@ -10,11 +10,12 @@ endforeach()
 
 add_executable(library_cases main.cpp)
 set_target_properties(library_cases PROPERTIES RUNTIME_OUTPUT_DIRECTORY ..)
-target_link_libraries(library_cases PRIVATE ${libraries} ${YOKE_CUDNN_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(library_cases
+  PRIVATE ${libraries} ${YOKE_CUDNN_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 # An RPATH, as PyTorch's libraries have.
 target_link_options(library_cases PRIVATE LINKER:--disable-new-dtags)
 
-# One library under the names of three, in a folder of its own so that a server can have the real ones instead.
+# One library under the names of three, in a folder of its own so that a server can do without it.
 add_library(yoke_maths_double MODULE ../double/cublas.cpp ../double/cudnn.cpp)
 set_target_properties(yoke_maths_double PROPERTIES LIBRARY_OUTPUT_DIRECTORY ../double/libraries)
 target_link_libraries(yoke_maths_double PRIVATE yoke_cuda_double)

@@ -203,7 +203,7 @@ inline void batched_solves() {
 }
 
 inline void transfers() {
-  const cudaStream_t stream = new_stream();
+  cudaStream_t stream = new_stream();
   for (const memory where : {memory::pageable, memory::pinned}) {
     const operand from(CUDA_R_32F, {1, 2, 3, 4, 5}, where), device(CUDA_R_32F, values(8));
     const operand to(CUDA_R_32F, values(7, 9), where);
@@ -225,7 +225,7 @@ inline void transfers() {
 
 inline void streams_and_modes() {
   const handle h;
-  const cudaStream_t stream = new_stream();
+  cudaStream_t stream = new_stream();
   cudaStream_t current = stream;
   CALL(cublasGetStream(h, &current));
   EXPECT(current == nullptr);
@@ -263,7 +263,7 @@ inline void refusals() {
 
 inline void graphs() {
   const handle h;
-  const cudaStream_t stream = new_stream();
+  cudaStream_t stream = new_stream();
   const operand space = workspace(mebibyte), factor = scalar(CUDA_R_32F, 3, memory::device);
   multiplication p(CUDA_R_32F);
   CALL(cublasSetStream(h, stream));
@@ -318,7 +318,7 @@ inline void threads() {
   for (int count = 1; count <= 4; ++count) {
     all.emplace_back([&x, count] {
       const handle h;
-      const cudaStream_t stream = count % 2 == 0 ? new_stream() : cudaStreamPerThread;
+      cudaStream_t stream = count % 2 == 0 ? new_stream() : cudaStreamPerThread;
       OK(cublasSetStream(h, stream));
       for (int turn = 0; turn < 20; ++turn) {
         float sum = 0;

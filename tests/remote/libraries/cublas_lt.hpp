@@ -29,7 +29,7 @@ struct problem {
 
   template <typename T>
   void set(cublasLtMatmulDescAttributes_t attribute, T setting) const {
-    CALL(cublasLtMatmulDescSetAttribute(operation, attribute, &setting, sizeof setting));
+    CALL(cublasLtMatmulDescSetAttribute(operation, attribute, static_cast<void*>(&setting), sizeof setting));
   }
 
   cublasLtMatmulAlgo_t best(cublasLtHandle_t h, std::uint64_t space = 0) const {
@@ -219,7 +219,7 @@ inline void refusals() {
 
 inline void graphs() {
   const handle h;
-  const cudaStream_t stream = new_stream();
+  cudaStream_t stream = new_stream();
   const operand space = workspace(mebibyte);
   multiplication p(CUDA_R_16F);
   replay(stream, 3, [&] {

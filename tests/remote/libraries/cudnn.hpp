@@ -181,7 +181,7 @@ inline void ctc_loss() {
 
 inline void refusals_streams_and_graphs() {
   const handle h;
-  const cudaStream_t stream = new_stream();
+  cudaStream_t stream = new_stream();
   cudaStream_t current = nullptr;
   CALL(cudnnSetStream(h, stream));
   CALL(cudnnGetStream(h, &current));

@@ -15,12 +15,13 @@ struct draft {
   template <typename T>
   const draft& set(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
                    const std::vector<T>& list) const {
-    CALL(cudnnBackendSetAttribute(object, name, type, static_cast<std::int64_t>(list.size()), list.data()));
+    CALL(cudnnBackendSetAttribute(object, name, type, static_cast<std::int64_t>(list.size()),
+                                  static_cast<const void*>(list.data())));
     return *this;
   }
   template <typename T>
   const draft& set(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type, T setting) const {
-    CALL(cudnnBackendSetAttribute(object, name, type, 1, &setting));
+    CALL(cudnnBackendSetAttribute(object, name, type, 1, static_cast<void*>(&setting)));
     return *this;
   }
   const draft& link(cudnnBackendAttributeName_t name, descriptor other) const {
@@ -81,7 +82,7 @@ class builder {
     std::vector<descriptor> choices(count);
     for (descriptor& each : choices) each = make(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR).object;
     CALL(cudnnBackendGetAttribute(heuristics, CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR,
-                                  count, &count, choices.data()));
+                                  count, &count, static_cast<void*>(choices.data())));
     choices.resize(count);
     for (descriptor choice : choices) {
       const draft attempt = make(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
@@ -161,7 +162,7 @@ inline descriptor convolution_plan(builder& b, cudnnHandle_t h) {
 
 inline void convolutions() {
   const dnn::handle h;
-  const cudaStream_t stream = new_stream();
+  cudaStream_t stream = new_stream();
   CALL(cudnnSetStream(h, stream));
   builder b;
   descriptor plan = convolution_plan(b, h);

@@ -116,7 +116,7 @@ inline void refusals() {
 }
 
 inline void graphs() {
-  const cudaStream_t stream = new_stream();
+  cudaStream_t stream = new_stream();
   const plan p(16, CUFFT_C2C, 1);
   const values x = some(16, CUDA_C_32F);
   const operand data(CUDA_C_32F, x);

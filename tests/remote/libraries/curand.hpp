@@ -98,7 +98,7 @@ inline void same_bits_as_on_the_host() {
 }
 
 inline void graphs() {
-  const cudaStream_t stream = new_stream();
+  cudaStream_t stream = new_stream();
   const generator g(CURAND_RNG_PSEUDO_PHILOX4_32_10, memory::device);
   const operand floats(CUDA_R_32F, values(n));
   CALL(curandSetStream(g, stream));

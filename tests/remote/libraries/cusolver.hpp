@@ -179,7 +179,7 @@ inline void batches() {
 
 inline void refusals_streams_and_graphs() {
   const handle h;
-  const cudaStream_t stream = new_stream();
+  cudaStream_t stream = new_stream();
   cudaStream_t current = nullptr;
   CALL(cusolverDnSetStream(h, stream));
   CALL(cusolverDnGetStream(h, &current));

@@ -212,7 +212,7 @@ inline void zero_pivot() {
 
 inline void refusals_streams_and_graphs() {
   const handle h;
-  const cudaStream_t stream = new_stream();
+  cudaStream_t stream = new_stream();
   cudaStream_t current = nullptr;
   int version = 0;
   CALL(cusparseSetStream(h, stream));

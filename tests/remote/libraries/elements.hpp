@@ -21,7 +21,7 @@ auto with_element(cudaDataType type, Use use) {
       return use(__half());
     case CUDA_R_16BF:
       return use(__nv_bfloat16());
-    case CUDA_R_32F:
+    case CUDA_R_32F:  // NOLINT(bugprone-branch-clone): the types differ
     case CUDA_C_32F:
       return use(float());
     case CUDA_R_8I:

@@ -22,7 +22,7 @@ CASE(repeat_products, scripted) {
   const blas::handle whole;
   const lt::handle light;
   const dnn::handle network;
-  const cudaStream_t stream = new_stream();
+  cudaStream_t stream = new_stream();
   backend::builder b;
   const backend::descriptor plan = backend::scaled_product_plan(b, network);
   const operand space = workspace(mebibyte);
