@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cpu/vector_kernels.hpp"
+#include "execute/planned.hpp"
 #include "gpu.hpp"
 #include "memory/host_cache.hpp"
 #include "system/host.hpp"
@@ -70,6 +71,7 @@ std::vector<device_info> devices() {
 }
 
 void wait() {
+  detail::note_wait();
   for_each_opened_gpu([](detail::gpu_device& device) { device.wait(); });
 }
 

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cmath>
 #include <cstdio>
+#include <utility>
 
 #include "execute/first_pieces.hpp"
 #include "execute/offers.hpp"
@@ -19,6 +20,22 @@ namespace yoke::detail {
 namespace {
 
 thread_local site* latest = nullptr;
+
+/// How often a thread's calls are followed by a wait, which takes a queued one a round trip.
+class wait_habit {
+ public:
+  void note_wait() { ++waits_; }
+  void note_calls(double count) {
+    constexpr double memory = 5;
+    part_ += (std::min(std::exchange(waits_, 0), count) - count * part_) / (count + memory);
+  }
+  [[nodiscard]] double part() const { return part_; }
+
+ private:
+  double waits_ = 0;
+  double part_ = 0;
+};
+thread_local wait_habit habit;
 
 void tell(account* told, route how, int place, const outcome& done) {
   if (told == nullptr) return;
@@ -60,6 +77,7 @@ class planned_call {
   planned_call(const job& work, account* told)
       : work_(work), told_(told), asked_(demand_of(work)), known_(find_machine()), from_(work, known_) {
     asked_.model = &known_.cpu();
+    asked_.waited = habit.part();
     if (work.where.where == policy::kind::least_energy) weigh_by_energy();
   }
 
@@ -67,6 +85,7 @@ class planned_call {
     std::string refusals;
     for (;;) {
       choose();
+      habit.note_calls(plan_.stands_for);
       if (should_sample()) return sampled().appended;
       const offer& taken = *plan_.taken;
       from_.settle(plan_);
@@ -248,7 +267,7 @@ std::size_t run_planned(const job& work, account* told) {
       for (const operand& each : work.operands) {
         if (each.where.owner != nullptr) each.where.owner->maker.store(nullptr, std::memory_order_relaxed);
       }
-      return run_unplanned(work, place, told);
+      return run_told_on_gpu(work, place, false, told).appended;
     }
   } catch (const gpu_refusal&) {  // NOLINT(bugprone-empty-catch): the planner passes it over
   }
@@ -261,6 +280,7 @@ std::size_t run_planned(const job& work, account* told) {
 }
 
 std::size_t run_unplanned(const job& work, int place, account* told) {
+  habit.note_calls(1);
   return run_told_on_gpu(work, place, false, told).appended;
 }
 
@@ -270,6 +290,8 @@ void collect_timings(int place) {
     report_kernels(timing.where, timing.seconds);
   }
 }
+
+void note_wait() { habit.note_wait(); }
 
 site* latest_site() { return latest; }
 

@@ -17,6 +17,9 @@ std::size_t run_unplanned(const job& work, int place, account* told);
 /// Takes in the times of the kernels that GPU `place` has finished.
 void collect_timings(int place);
 
+/// Notes that the calling thread has waited for its queued calls.
+void note_wait();
+
 /// The site of the calling thread's latest planned call, or null.
 site* latest_site();
 

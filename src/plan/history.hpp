@@ -60,7 +60,8 @@ struct bucket {
   unsigned calls = 0;
   /// The calls that the next planned one stands for, with those that skip the planner.
   unsigned stands_for = 1;
-  bool team_stalls = false;  ///< Even an empty team was slow, so its time says nothing of the function.
+  unsigned since_retries = 0;  ///< Calls since the losing routes were last looked at.
+  bool team_stalls = false;    ///< Even an empty team was slow, so its time says nothing of the function.
   lane latest;
 
   double core_rate = 0;       ///< One core's time for each unit, as last reckoned from timings; or 0.

@@ -38,7 +38,7 @@ double gpu_call_time(const machine_constants& machine, double kernels, const cro
 
 machine_constants machine_constants::priors(int threads) {
   return {.core_rate = 30e9,
-          .fork = 0.5e-6 + 0.15e-6 * threads,
+          .fork = 0.4e-6 + 0.07e-6 * threads,
           .speedup = static_cast<double>(threads),
           .memory_rate = 60e9 * threads,
           .launch = 3e-6,

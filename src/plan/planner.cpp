@@ -28,6 +28,8 @@ void note_skipping(site& where, std::size_t size, int one_in) {
   past.at(size_class(size)).stands_for = static_cast<unsigned>(one_in);
 }
 
+bool uses_team(route how) { return how != route::alone && how != route::gpu; }
+
 route route_of(const offer& gpu) { return gpu.traffic.staged() ? route::gpu_staged : route::gpu; }
 
 }  // namespace
@@ -68,8 +70,10 @@ void planner::weigh_evidence() {
   }
   if (known_.calls == 0) {
     const route how = asked_.threads > 1 ? route::together : route::alone;
-    if (const double seconds = carried_over({how}, 0); seconds != 0)
-      known_.core_rate = model.core_time(asked_.call, {how, seconds}) / size_;
+    for (const route seen : {route::split, how}) {
+      if (const double seconds = carried_over({seen}, 0); seconds != 0)
+        known_.core_rate = model.core_time(asked_.call, {how, seconds}) / size_;
+    }
   }
   core_known_ = known_.core_rate != 0;
   if (!core_known_ && known_.trivial_by != &model) {
@@ -174,7 +178,10 @@ planner::estimate planner::estimate_at_this_size(const offer& device, const lane
 }
 
 double planner::cost_of(const offer& device, const lane& how, double seconds) const {
-  const double besides = (how.how == route::split ? 0 : device.extra) + fetched_ * device.fetch_back;
+  double besides = (how.how == route::split ? 0 : device.extra) + fetched_ * device.fetch_back;
+  // Fetching the results waits for them too.
+  if (device.is_gpu() && !device.traffic.waits)
+    besides += std::max(asked_.waited - fetched_, 0.0) * device.link.round_trip;
   if (asked_.power == nullptr || seconds == 0) return seconds + besides;
   if (!device.is_gpu()) return seconds * asked_.power->relative(how.how, 1) + besides;
   const double busy = 1 - model_for(device).around_kernels(0, device.traffic, device.link) / seconds;
@@ -231,7 +238,7 @@ std::pair<double, bool> planner::time_in_split(const offer& device) {
   }
   const double seen = implied.typical() * size_;
   // A device that was once too slow to be given anything gets another chance now and then.
-  if (implied.samples() >= 2 && !implied.due(1, 0, false)) return {seen, true};
+  if (implied.samples() >= 2 && !implied.due(1, 0, 0, false)) return {seen, true};
   return {implied.samples() == 0 ? device.seconds : std::min(device.seconds, seen), false};
 }
 
@@ -260,7 +267,14 @@ choice planner::choose(std::span<const offer> offers) {
   const offer& least = *std::ranges::min_element(offers, {}, total);
   choice made{&least, least.best};
 
-  // Changing route cools the caches, so a short trial runs to its end while it may still win.
+  if (known_.latest != made.how) finish_trial(offers, made);
+  if (known_[made.how].timings.samples() >= record::settled) retry_losers(offers, made);
+  keep_accounts(offers, made);
+  return finish(made);
+}
+
+/// Changing route cools the caches, so a short trial runs to its end while it may still win.
+void planner::finish_trial(std::span<const offer> offers, choice& made) {
   double settled_cost = never;
   for (const offer& each : offers) {
     if (each.measured) settled_cost = std::min(settled_cost, each.cost + each.start + each.move);
@@ -276,15 +290,16 @@ choice planner::choose(std::span<const offer> offers) {
       }
     });
   }
-  if (known_[made.how].timings.samples() >= record::settled) retry_losers(offers, made);
-  keep_accounts(offers, made);
-  return finish(made);
 }
 
 /// A route that lost is run again now and then, in case the machine has changed or the model was wrong.
 void planner::retry_losers(std::span<const offer> offers, choice& made) {
   constexpr double hopeless = 4;
-  constexpr double waking_threads = 30e-6;
+  constexpr unsigned between_looks = 4;
+  if ((known_.since_retries += known_.stands_for) < between_looks) return;
+  const unsigned calls = std::exchange(known_.since_retries, 0);
+  // After a call its threads spin for a while, which costs energy though no time.
+  const double waking_team = asked_.power != nullptr ? 2e-3 : 100e-6;
   const choice winner = made;
   const double winning = winner.taken->hoped;
   for (const offer& each : offers) {
@@ -302,17 +317,16 @@ void planner::retry_losers(std::span<const offer> offers, choice& made) {
                             ? how.how == route::together
                             : each.move == 0 && (!untried || cost < hopeless * hopeless * winning);
       if (best > (each.move == 0 ? hopeless : 1) * winning && (!whole_device || !owed)) return;
-      const double cold_start = untried && each.place != lane::host ? record::usual_cold_start
-                                : winner.how.how == route::alone    ? waking_threads
-                                                                    : 0;
-      const double gap =
-          (untried ? cost_of(each, how, now.hoped) : cost) - winning + 3 * each.move + cold_start;
-      timings.neglected.seconds += (known_.stands_for - 1) * winning;
+      const double cold_start = untried && each.place != lane::host                ? record::usual_cold_start
+                                : uses_team(how.how) && !uses_team(winner.how.how) ? waking_team
+                                                                                   : 0;
+      const double gap = (untried ? cost_of(each, how, now.hoped) : cost) - winning + cold_start;
+      timings.neglected.seconds += (calls - 1) * winning;
       // All of a team's first timings can fall in one slow spell, which those at another size give away.
       const bool doubted = whole_device && how.how == route::together && !untried &&
                            known_.inherited_rate != 0 &&
                            known_.inherited_rate * size_ / asked_.threads < winning / 2;
-      if (timings.due(winning, gap, (best < 0.8 * winning || doubted) && each.move == 0)) made = {&each, how};
+      if (timings.due(winning, gap, 3 * each.move, best < 0.8 * winning || doubted)) made = {&each, how};
     });
   }
 }
@@ -357,7 +371,7 @@ choice planner::finish(choice made) {
   made.timing_interval = static_cast<int>(interval);
   made.wants_timing = ++known_.calls % static_cast<unsigned>(interval) == 0 || made.trial || made.shaky ||
                       (taken.is_gpu() && known_.stands_for > 1);
-  known_.stands_for = 1;
+  made.stands_for = std::exchange(known_.stands_for, 1);
   known_.latest = made.how;
   made.fetched_later = &known_.fetched_later;
   constexpr double remembered_calls = 256;

@@ -21,6 +21,7 @@ struct demand {
   int threads = 1;  ///< That this call may use.
   bool may_stream = false;
   bool results_fetched = false;  ///< The vectors that it writes have been read back from a GPU.
+  double waited = 0;             ///< The part of calls that the program follows with a wait.
   const cost_model* model = nullptr;
   const machine_power* power = nullptr;  ///< If set, costs are energies, in seconds of all cores at work.
 };
@@ -59,6 +60,7 @@ struct choice {
   double seconds = 0;                            ///< Expected.
   double core_time = 0;                          ///< Expected on one core,
   bool core_known = false;                       ///< from timings rather than a guess.
+  unsigned stands_for = 1;                       ///< As `bucket::stands_for`.
   bool trial = false;                            ///< The route is run to learn its time.
   bool shaky = false;                            ///< It has lately stalled, so each call should be watched.
   bool wants_timing = false;                     ///< Worth timing even where that costs something.
@@ -110,6 +112,7 @@ class planner {
   [[nodiscard]] double cost_of(const offer& device, const lane& how, double seconds) const;
   template <class F>
   void for_each_lane(const offer& device, const F& f) const;
+  void finish_trial(std::span<const offer> offers, choice& made);
   void retry_losers(std::span<const offer> offers, choice& made);
   void keep_accounts(std::span<const offer> offers, choice& made);
   choice finish(choice made);

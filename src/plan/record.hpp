@@ -62,18 +62,20 @@ class record {
     if (added_ % long_reign == 0) neglected = {};
   }
 
-  /// Called when this route loses to one that takes `winner`, where trying it would lose `gap`. True, with
-  /// the timings forgotten, when it should be tried again: soon if it has just been overtaken, and after that
-  /// rarely enough to cost a few per cent at first, and less each time.
-  bool due(double winner, double gap, bool overtaken) {
+  /// Called when this route loses to one that takes `winner`, where trying it would lose `gap`, and
+  /// `moves` on top. True, with the timings forgotten, when it should be tried again: rarely enough to cost a
+  /// few per cent at first, and less each time. One that was better once has probably met a slow spell, and
+  /// waits less.
+  bool due(double winner, double gap, double moves, bool overtaken) {
     constexpr std::array patience{100.0, 400.0, 1600.0};
     constexpr double calls_after_overtaking = 12;
     constexpr double long_enough = 10;
-    const double price = std::max(gap, winner / 4);
-    const double wait = overtaken && neglected.retries == 0
-                            ? calls_after_overtaking * winner
-                            : std::min(patience[static_cast<std::size_t>(neglected.retries)] * price,
-                                       std::max(patience[0] * price, long_enough));
+    const double price = std::max(gap + moves, winner / 4);
+    const double wait =
+        overtaken && neglected.retries == 0
+            ? calls_after_overtaking * winner + 3 * moves
+            : std::min(patience[static_cast<std::size_t>(neglected.retries - int{overtaken})] * price,
+                       std::max(patience[0] * price, long_enough));
     neglected.seconds += winner;
     if (neglected.seconds < wait) return false;
     neglected = {0, std::min(neglected.retries + 1, most_retries)};

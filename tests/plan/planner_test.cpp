@@ -29,7 +29,8 @@ struct simulation {
   double stall = 0;  ///< Added to some runs of the team.
   int stall_every = 1;
   offer device{.place = 0, .model = &priors, .traffic = {.up = 4.0 * size, .waits = true}};
-  demand asked{{"reduce", size, 4.0 * size}, size, cores, false, false, &priors};
+  offer host{};
+  demand asked{.call = {"reduce", size, 4.0 * size}, .size = size, .threads = cores, .model = &priors};
 
   /// The time that `count` calls take.
   double run(int count) {
@@ -40,7 +41,7 @@ struct simulation {
         total += take(one_in == 64 ? route::alone : route::together);
         continue;
       }
-      std::array offers{device, offer{}};
+      std::array offers{device, host};
       const choice made = [&] {
         planner plan(timings, asked);
         for (offer& each : offers) plan.price(each);
@@ -88,7 +89,7 @@ TEST(planner, is_not_misled_for_long_by_a_slow_timing_at_another_size) {
   for (const double slowdown : {10.0, 100.0}) {
     simulation on{.alone = 1e-3, .together = 0.1e-3, .gpu = 0.5e-3};
     learn(on.timings, simulation::size / 10, {route::alone}, slowdown * on.alone / 10);
-    const demand smaller{{"reduce", 1e4, 4e4}, simulation::size / 10, cores, false, false, &priors};
+    const demand smaller{.call = {"reduce", 1e4, 4e4}, .size = 10'000, .threads = cores, .model = &priors};
     static_cast<void>(planner(on.timings, smaller));
     on.run(1000);
     EXPECT_LT(on.run(100), 100 * 1.5 * on.together) << slowdown;
@@ -102,7 +103,7 @@ TEST(planner, does_not_try_every_route_again_at_each_size_of_a_growing_call) {
     double best = 0;
     for (std::size_t size = 1 << 16; size <= 1 << 30; size *= 2) {
       const auto n = static_cast<double>(size);
-      const demand asked{{"for_each_index", n, n}, size, cores, false, false, &priors};
+      const demand asked{.call = {"for_each_index", n, n}, .size = size, .threads = cores, .model = &priors};
       std::array offers{offer{.place = 0, .model = &priors}, offer{}};
       const choice made = [&] {
         planner plan(timings, asked);
@@ -212,6 +213,29 @@ TEST(planner, counts_results_that_the_host_reads_back) {
   EXPECT_EQ(on.last, route::together);
 }
 
+TEST(planner, counts_a_round_trip_for_queued_calls_that_the_program_waits_for) {
+  simulation on{.alone = 2e-3, .together = 200e-6, .gpu = 5e-6};
+  on.device.traffic = {};
+  on.device.link.round_trip = 1e-3;
+  on.run(20);
+  EXPECT_EQ(on.last, route::gpu);
+  on.asked.waited = 1;
+  on.run(10);
+  EXPECT_EQ(on.last, route::together);
+}
+
+TEST(planner, soon_moves_vectors_back_to_cores_that_had_a_slow_spell) {
+  simulation on{.alone = 800e-6, .together = 50e-6, .gpu = 90e-6};
+  on.run(20);
+  on.together = 150e-6;
+  while (on.last != route::gpu_staged) on.run(1);
+  on.together = 50e-6;
+  on.host.move = 240e-6;
+  const int before = on.runs[route::together];
+  on.run(60);
+  EXPECT_GT(on.runs[route::together], before);
+}
+
 TEST(planner, short_calls_skip_it_until_they_become_heavy) {
   simulation on{.alone = 0.5e-6, .together = 4e-6, .gpu = 30e-6};
   on.run(10);
@@ -238,6 +262,16 @@ TEST(least_energy, counts_idle_power) {
   watts.gpu = 700;
   watts.gpu_idle = 300;
   EXPECT_EQ(settles_on(watts), route::together);
+}
+
+TEST(least_energy, seldom_wakes_a_team_that_nearly_wins) {
+  const machine_power power(
+      {}, {.cpu_idle = 0, .cpu_one = {}, .cpu = 160, .gpu_idle = {}, .gpu_copying = {}, .gpu = {}}, cores);
+  simulation on{.alone = 20e-6, .together = 2e-6, .gpu = 1};
+  on.asked.power = &power;
+  on.run(20'000);
+  EXPECT_EQ(on.last, route::alone);
+  EXPECT_LE(on.runs[route::together], 9);
 }
 
 TEST(least_energy, passes_over_a_gpu_that_is_a_little_faster_and_much_hungrier) {

@@ -28,6 +28,7 @@ struct instant_gpu final : gpu_device {
   std::size_t room() override { return ~std::size_t{0}; }
   void* allocate_managed(std::size_t /*bytes*/) override { return nullptr; }
   void release_managed(void* /*memory*/) noexcept override {}
+  std::shared_ptr<void> allocate_mapped(std::size_t /*bytes*/) override { return nullptr; }
   void prefetch(const void* /*memory*/, std::size_t /*bytes*/, bool /*to_host*/) override {}
   void fill(void* /*to*/, std::size_t /*bytes*/, std::span<const std::byte> /*element*/) override {}
   void copy(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) override {}
