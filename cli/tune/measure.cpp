@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <yoke/runtime.hpp>
 
 #include "gpu.hpp"
@@ -68,17 +69,22 @@ bool is_close(const detail::sample& at) {
   return near(at.seconds[detail::route::gpu]) || near(at.seconds[detail::route::gpu_staged]);
 }
 
-/// Each of the times of `first` becomes the median of it and those in `takes`.
-void take_medians(const std::vector<detail::sample>& takes, detail::sample& first) {
+double seconds_of_calls(const detail::sample& at) {
+  return std::accumulate(at.seconds.begin(), at.seconds.end(), 0.0);
+}
+
+/// Each time becomes the median of those in `takes`, or the lower of the middle two.
+void take_medians(const std::vector<detail::sample>& takes, detail::sample& into) {
   const auto settle = [&](const auto& field) {
-    std::vector<double> times{field(first)};
-    for (detail::sample each : takes) times.push_back(field(each));
-    std::erase(times, 0.0);
+    std::vector<double> times;
+    for (detail::sample each : takes) {
+      if (field(each) != 0) times.push_back(field(each));
+    }
     std::ranges::sort(times);
-    if (!times.empty()) field(first) = times[times.size() / 2];
+    if (!times.empty()) field(into) = times[(times.size() - 1) / 2];
   };
   settle([](detail::sample& of) -> double& { return of.core; });
-  for (std::size_t k = 0; k < first.seconds.size(); ++k)
+  for (std::size_t k = 0; k < into.seconds.size(); ++k)
     settle([k](detail::sample& of) -> double& { return of.seconds.at(k); });
 }
 
@@ -99,6 +105,7 @@ class sweep {
   /// `progress` gets the part of this sweep that is done.
   template <class Progress>
   std::vector<detail::curve> run(double seconds, const Progress& progress) {
+    const double swept = wanted_.quick ? 1 : 0.6;
     const stopwatch watch;
     for (std::size_t step = 0; step < sizes_.size() && grow(sizes_[step]); ++step) {
       const double growth =
@@ -111,13 +118,19 @@ class sweep {
         if (next.stopped) continue;
         const double rounds =
             (static_cast<double>(step) + static_cast<double>(k) / static_cast<double>(entrants_.size()));
-        progress(
-            std::max(watch.seconds() / seconds, std::pow(rounds / static_cast<double>(sizes_.size()), 4)),
-            next.timed->name);
+        progress(std::max(watch.seconds() / seconds,
+                          swept * std::pow(rounds / static_cast<double>(sizes_.size()), 4)),
+                 next.timed->name);
         sample(next, sizes_[step], growth, wanted_.quick || (sizes_.size() - step) % 2 == 1);
       }
-      if (!wanted_.quick) settle_close_calls(sizes_[step], [&] { return watch.seconds() < 0.8 * seconds; });
       if (std::ranges::all_of(entrants_, &entrant::stopped) || watch.seconds() > seconds) break;
+    }
+    try {
+      retake([&](int pass, const char* name) {
+        progress(std::max(watch.seconds() / seconds, swept + (1 - swept) * pass / retakes), name);
+        return !wanted_.quick && watch.seconds() < seconds;
+      });
+    } catch (const error&) {  // NOLINT(bugprone-empty-catch): the timings so far stand
     }
     std::vector<detail::curve> curves;
     for (const entrant& each : entrants_) {
@@ -132,7 +145,8 @@ class sweep {
   struct entrant {
     const kernel* timed;
     detail::curve found;
-    double latest = 0;  ///< What its last sample took.
+    std::vector<std::vector<detail::sample>> takes{};  ///< Of each sample.
+    double latest = 0;                                 ///< What its last sample took.
     bool stopped = false;
   };
 
@@ -147,38 +161,40 @@ class sweep {
   void sample(entrant& next, std::size_t size, double growth, bool with_split) try {
     const stopwatch watch;
     runner_.sample(*next.timed, size, with_split, next.found);
+    next.takes.push_back({next.found.samples.back()});
     // A stall says nothing of the next size.
-    double calls = 0;
-    for (const double each : next.found.samples.back().seconds) calls += 10 * each;
+    const double calls = 10 * seconds_of_calls(next.found.samples.back());
     next.latest = std::min({watch.seconds(), calls, next.latest == 0 ? calls : 2 * growth * next.latest});
   } catch (const error& refusal) {
     notes_.push_back("Sizes from " + std::to_string(size) + " on were not measured: " + refusal.what() + ".");
     next.stopped = true;
   }
 
-  /// A machine's pace drifts by more than some devices differ. So where they are close, all the routes are
-  /// timed again at intervals, and the medians count.
-  template <class HasTime>
-  void settle_close_calls(std::size_t size, const HasTime& has_time) {
-    constexpr double long_sample = 30e-3;
-    std::vector<std::pair<entrant*, std::vector<detail::sample>>> close;
-    for (entrant& each : entrants_) {
-      if (!each.stopped && is_close(each.found.samples.back())) close.push_back({&each, {}});
-    }
-    for (std::size_t pass = 0; pass < 6 && has_time(); ++pass) {
-      for (auto& [each, takes] : close) {
-        if (each->stopped || (pass >= 2 && each->latest > long_sample)) continue;
-        detail::curve earlier = each->found;
-        earlier.samples.pop_back();
-        try {
-          runner_.sample(*each->timed, size, false, earlier);
-          takes.push_back(earlier.samples.back());
-        } catch (const error&) {  // NOLINT(bugprone-empty-catch): the first timing stands
+  /// A machine has slow spells, which outlast one size's timings. So after the sweep the short samples are
+  /// taken twice more, and those where the devices are close up to six times; the medians count.
+  template <class GoesOn>
+  void retake(const GoesOn& goes_on) {
+    for (int pass = 0; pass < retakes; ++pass) {
+      for (entrant& each : entrants_) {
+        if (!goes_on(pass, each.timed->name)) return;
+        detail::curve again = each.found;
+        again.samples.clear();
+        for (std::size_t k = 0; k < each.found.samples.size(); ++k) {
+          detail::sample& at = each.found.samples[k];
+          const bool brief = seconds_of_calls(at) < 2e-3;
+          if (pass < 2 ? brief || is_close(at) : brief && is_close(at)) {
+            runner_.sample(*each.timed, sizes_[k], false, again);
+            each.takes[k].push_back(again.samples.back());
+            again.samples.pop_back();
+            take_medians(each.takes[k], at);
+          }
+          again.samples.push_back(at);
         }
       }
     }
-    for (const auto& [each, takes] : close) take_medians(takes, each->found.samples.back());
   }
+
+  static constexpr int retakes = 6;
 
   const options& wanted_;
   std::vector<std::string>& notes_;

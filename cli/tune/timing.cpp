@@ -55,7 +55,7 @@ double bench::time(const kernel& timed, std::size_t size, route how) {
   if (once < long_call || how == route::gpu_staged) once = batch(1);
   const double length = std::max(shortest_batch, resident ? 8 * link_.round_trip : 0);
   const int calls = timed.reset != nullptr ? 1 : static_cast<int>(std::min(length / once, 200.0)) + 1;
-  std::vector<double> times(once > 10 * long_call ? 1 : once > long_call ? 3 : 7);
+  std::vector<double> times(once > 10 * long_call ? 1 : 3);
   for (double& each : times) each = batch(calls);
   std::ranges::sort(times);
   return times[times.size() / 2];
