@@ -32,6 +32,11 @@ std::vector<std::pair<const char*, yoke::policy>> forced_policies() {
   return {{"seq", yoke::seq}, {"cpu", yoke::cpu}, {"gpu", yoke::gpu}, {"split", yoke::split}};
 }
 
+double turn_length(double least) {
+  const gpu_device* gpu = has_gpu() ? opened_gpu(default_gpus().front()) : nullptr;
+  return gpu == nullptr ? least : std::max(least, 10 * gpu->round_trip());
+}
+
 double median(std::vector<double> values) {
   std::ranges::sort(values);
   return values[values.size() / 2];
@@ -62,7 +67,8 @@ void contender::suspend() {
 double contender::calls(int count) {
   const auto call = [&] {
     timed_.what.run(where_, *timed_.on.all, timed_.size, timed_.at);
-    if (timed_.reads_results) timed_.on.read_results();
+    if (timed_.after_each == test_case::sequel::read) timed_.on.read_results();
+    if (timed_.after_each == test_case::sequel::wait) yoke::wait();
   };
   double seconds = 0;
   const int each_time = timed_.what.reset != nullptr ? 1 : count;
@@ -76,7 +82,7 @@ double contender::calls(int count) {
     const std::uint64_t before = yoke::gpu_usage().calls;
     call();
     on_gpu_ = yoke::gpu_usage().calls != before;
-    if (on_gpu_) yoke::wait();
+    yoke::wait();
     seconds += watch.seconds();
   }
   const auto& buckets = history::of(site_).buckets;
@@ -88,8 +94,12 @@ double contender::calls(int count) {
 }
 
 double contender::steady(double seconds, int least_calls) {
+  // In steps, since the wait at the end of a few calls may be most of their time.
   double once = calls(1);
-  if (once < seconds) once = calls(static_cast<int>(std::clamp(seconds / 4 / once, 2.0, 2000.0)));
+  for (int count = 1; once * count < seconds / 5 && count < 1000;) {
+    count = static_cast<int>(std::clamp(seconds / 4 / once, 2.0 * count, 2000.0));
+    once = calls(count);
+  }
   return calls(static_cast<int>(std::clamp(seconds / once, static_cast<double>(least_calls), 20000.0)));
 }
 

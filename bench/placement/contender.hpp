@@ -14,7 +14,7 @@ struct test_case {
   data& on;
   std::size_t size;
   home at;
-  bool reads_results = false;  ///< On the host, after each call.
+  enum class sequel { nothing, wait, read } after_each = sequel::nothing;  ///< `read` is on the host.
 };
 
 class contender {
@@ -46,6 +46,9 @@ class contender {
   bool on_gpu_ = false;
   const char* route_ = "";
 };
+
+/// At least `least` seconds, and long beside a GPU's round trip.
+double turn_length(double least);
 
 double median(std::vector<double> values);
 

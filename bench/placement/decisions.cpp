@@ -5,6 +5,7 @@
 #include <yoke/elementwise.hpp>
 #include <yoke/vector.hpp>
 
+#include "execute/offers.hpp"
 #include "stopwatch.hpp"
 #include "suites.hpp"
 
@@ -18,7 +19,6 @@ struct pause {
 
 std::size_t run_pause(const void* arguments, void* const* /*pointers*/, team& /*workers*/) {
   auto& self = *static_cast<pause*>(const_cast<void*>(arguments));
-  if (self.wanted == 0) return 0;
   double taken = 0;
   for (const stopwatch watch; (taken = watch.seconds()) < self.wanted;) {
   }
@@ -26,8 +26,21 @@ std::size_t run_pause(const void* arguments, void* const* /*pointers*/, team& /*
   return 0;
 }
 
-/// The time from `execute` to the kernel and back: checks, prices of every device, the choice and the record.
-double planning_time(double kernel_seconds) {
+/// The median over batches of a call's mean, since some of the work is done only now and then.
+template <class Batch>
+double typical(int calls, const Batch& batch) {
+  std::vector<double> times(31);
+  for (double& each : times) {
+    const stopwatch watch;
+    const double left_out = batch(calls);
+    each = (watch.seconds() - left_out) / calls;
+  }
+  return median(times);
+}
+
+/// Prints the time to price every device and choose one, and that from `execute` to the kernel and back,
+/// which also checks the ranges, puts them in place, and times the kernel.
+void time_planning(const char* title, double kernel_seconds, const machine& known) {
   // So much host data that a GPU is priced and never chosen. No kernel touches it.
   constexpr std::size_t n = 1'000'000;
   constexpr std::size_t per_index = 64;
@@ -51,16 +64,23 @@ double planning_time(double kernel_seconds) {
   work.where = yoke::cpu;
   for (int call = 0; call < 10; ++call) execute(work);
   work.where = yoke::fastest;
-  // Means, since some of the work is done only now and then.
-  constexpr int calls = 64;
-  std::vector<double> times(15);
-  for (double& each : times) {
+  const double whole = typical(64, [&](int calls) {
     kernel.taken = 0;
-    const stopwatch watch;
     for (int call = 0; call < calls; ++call) execute(work);
-    each = (watch.seconds() - kernel.taken) / calls;
-  }
-  return median(times);
+    return kernel.taken;
+  });
+  const double choice = typical(64, [&](int calls) {
+    for (int call = 0; call < calls; ++call) {
+      demand asked = demand_of(work);
+      asked.model = &known.cpu();
+      offers from(work, known);
+      const detail::choice made = from.choose(asked);
+      from.settle(made);
+      learn(timings, n, made.how, made.taken->place == lane::host ? kernel_seconds : 1);
+    }
+    return 0.0;
+  });
+  fmt::print("{:>7.1f}  {}; {:.0f} with all else but its kernel\n", choice * 1e9, title, whole * 1e9);
 }
 
 struct nothing_to_do {
@@ -75,21 +95,17 @@ struct nothing_to_do {
 template <class Array>
 double small_call_time() {
   constexpr std::size_t n = 100;
-  constexpr int calls = 64 * 300;
   Array in(n);
   Array out(n);
   yoke::fill(yoke::seq, in, 1.0F);
   yoke::fill(yoke::seq, out, 1.0F);
   const call<false> made{{"transform", __FILE__, __LINE__}, yoke::fastest};
-  std::vector<double> times(15);
-  for (double& each : times) {
-    const stopwatch watch;
+  return typical(64 * 300, [&](int calls) {
     for (int k = 0; k < calls; ++k)
       made.run<detail::kernels<nothing_to_do, nothing_to_do>>({n}, reads(as_view(in)),
                                                               writes(as_view(out), n));
-    each = watch.seconds() / calls;
-  }
-  return median(times);
+    return 0.0;
+  });
 }
 
 }  // namespace
@@ -110,8 +126,8 @@ void run_decisions(data& on, const machines& known) {
   fmt::print("{:>7.1f}  a short call with an empty kernel, on std::vectors\n",
              small_call_time<std::vector<float>>() * 1e9);
   fmt::print("{:>7.1f}  the same on yoke::vectors\n", small_call_time<yoke::vector<float>>() * 1e9);
-  fmt::print("{:>7.1f}  a planned call, less its kernel\n", planning_time(0) * 1e9);
-  fmt::print("{:>7.1f}  the same, long enough for a split to be priced\n", planning_time(150e-6) * 1e9);
+  time_planning("a planned call", 10e-6, known.tuned);
+  time_planning("one long enough for a split to be priced", 150e-6, known.tuned);
 }
 
 }  // namespace yoke::detail::placement

@@ -15,7 +15,8 @@ namespace {
 
 constexpr int calls_to_learn = 10;
 constexpr int rounds = 11;
-constexpr double turn = 1e-3;
+
+double turn() { return turn_length(1e-3); }
 
 class summary {
  public:
@@ -48,9 +49,9 @@ double begin(entrant& next, bool forced, double best) {
   next.who.resume();
   if (forced) next.who.calls(3);
   const double fourth = forced ? next.who.calls(1) : 0;
-  const bool hopeless = fourth > std::max(8 * best, 4 * turn) && next.name != std::string_view("split");
+  const bool hopeless = fourth > std::max(8 * best, 4 * turn()) && next.name != std::string_view("split");
   if (!hopeless) next.first_calls = next.who.calls(calls_to_learn);
-  next.times.push_back(hopeless ? fourth : next.who.steady(turn, 3));
+  next.times.push_back(hopeless ? fourth : next.who.steady(turn(), 3));
   next.who.suspend();
   return next.times.back();
 }
@@ -61,13 +62,13 @@ void race(std::vector<entrant>& all, double best) {
   static std::mt19937 bits(1);
   std::vector<std::size_t> order(all.size());
   std::iota(order.begin(), order.end(), 0);
-  for (int round = 1; round < (best > turn / 3 ? rounds / 2 : rounds); ++round) {
+  for (int round = 1; round < (best > 300e-6 || turn() > 2e-3 ? rounds / 2 : rounds); ++round) {
     std::ranges::shuffle(order, bits);
     for (const std::size_t k : order) {
       entrant& next = all[k];
       if (k >= 2 && std::ranges::min(next.times) > (round < 3 ? 3 : 2) * best) continue;
       next.who.resume();
-      next.times.push_back(next.who.steady(turn, 3));
+      next.times.push_back(next.who.steady(turn(), 3));
       next.who.suspend();
     }
   }
@@ -112,9 +113,10 @@ void run_case(const test_case& timed, const machines& known, totals& sums) {
   sums.tuned_start.add(all[0].first_calls, time(best));
   sums.untuned_start.add(all[1].first_calls, time(best));
   fmt::print("{:<16}{:<8}{:>9}{:>7}{:>10.2f}", timed.what.name,
-             timed.reads_results      ? "read"
-             : timed.at == home::host ? "host"
-                                      : "vectors",
+             timed.after_each == test_case::sequel::read   ? "read"
+             : timed.after_each == test_case::sequel::wait ? "waited"
+             : timed.at == home::host                      ? "host"
+                                                           : "vectors",
              timed.size, best.name, time(best) * 1e6);
   for (const entrant& each : std::span(all).first(2))
     fmt::print("{:>8.2f} {:<10}", time(each) / time(best), each.who.route_name());
@@ -126,7 +128,8 @@ void run_case(const test_case& timed, const machines& known, totals& sums) {
 
 }  // namespace
 
-void run_grid(data& on, const machines& known, std::span<const std::size_t> sizes) {
+void run_grid(data& on, const machines& known, std::span<const std::size_t> sizes,
+              const std::set<std::string>& only) {
   fmt::print("\nTime over the best forced policy's\n{:<16}{:<8}{:>9}{:>7}{:>10}{:>8}{:>19}{:>17} ", "",
              "data", "n", "best", "µs", "tuned", "untuned", "twin");
   for (const auto& [name, policy] : forced_policies()) fmt::print("{:>7}", name);
@@ -135,9 +138,11 @@ void run_grid(data& on, const machines& known, std::span<const std::size_t> size
   for (const std::size_t size : sizes) {
     on.make_vectors(size);
     for (const kernel& each : kernels()) {
+      if (!only.empty() && !only.contains(each.name)) continue;
       for (const home at : {home::host, home::vectors}) run_case({each, on, size, at}, known, sums);
     }
-    run_case({kernel_named("polynomial"), on, size, home::vectors, true}, known, sums);
+    for (const test_case::sequel after_each : {test_case::sequel::wait, test_case::sequel::read})
+      run_case({kernel_named("polynomial"), on, size, home::vectors, after_each}, known, sums);
   }
   fmt::print("\n{:<34}{:>7}{:>8}  over 1.25x + 50 ns\n", "", "mean", "worst");
   sums.tuned.print("fastest, tuned");

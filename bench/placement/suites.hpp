@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <set>
 #include <span>
+#include <string>
 
 #include "contender.hpp"
 
@@ -13,8 +15,9 @@ struct machines {
   const machine& untuned;
 };
 
-/// `fastest` beside the best forced policy.
-void run_grid(data& on, const machines& known, std::span<const std::size_t> sizes);
+/// `fastest` beside the best forced policy, on the kernels named in `only`, or else on all.
+void run_grid(data& on, const machines& known, std::span<const std::size_t> sizes,
+              const std::set<std::string>& only);
 /// What planning adds to a call.
 void run_decisions(data& on, const machines& known);
 /// `least_energy` beside the best forced policy.
