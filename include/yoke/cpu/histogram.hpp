@@ -23,8 +23,10 @@ struct histogram {
     // No count overflows, since the caller has seen to it that `n` fits.
     if ((threads == 1 && n < size) || threads * size * sizeof(Count) > private_copy_bytes) {
       std::fill_n(counts, size, Count{0});
-      return for_blocks(crew, n, in, bins, [=](const std::int32_t* bin, std::size_t length, int /*worker*/) {
-        count_directly(bin, length, counts, size, threads > 1);
+      return crew->for_ranges(n, crew.grain(), [&](std::size_t begin, std::size_t end, int /*worker*/) {
+        for_blocks(crew, begin, end, in, bins, [=](const std::int32_t* bin, std::size_t length) {
+          count_directly(bin, length, counts, size, threads > 1);
+        });
       });
     }
     // Neighbours go to different tables, so that equal ones do not wait for each other. Each has a bin for
@@ -34,10 +36,12 @@ struct histogram {
     const scratch<Count> own(row, crew->threads);
     const scratch<bool> started(1, crew->threads);
     for (int worker = 0; worker < crew->threads; ++worker) *started.row(worker) = false;
-    for_blocks(crew, n, in, bins, [&](const std::int32_t* bin, std::size_t length, int worker) {
+    crew->for_ranges(n, crew.grain(), [&](std::size_t begin, std::size_t end, int worker) {
       Count* table = own.row(worker);
       if (!std::exchange(*started.row(worker), true)) std::fill_n(table, row, Count{0});
-      count_block(bin, length, table, stride);
+      for_blocks(crew, begin, end, in, bins, [=](const std::int32_t* bin, std::size_t length) {
+        count_block(bin, length, table, stride);
+      });
     });
     std::fill_n(counts, size, Count{0});
     for (int worker = 0; worker < crew->threads; ++worker) {
@@ -87,22 +91,39 @@ struct histogram {
     }
   }
 
-  template <class Crew, class In, class Bins, class Count>
-  static void for_blocks(Crew crew, std::size_t n, const In& in, const Bins& bins, const Count& count) {
-    crew->for_ranges(n, crew.grain(), [&](std::size_t begin, std::size_t end, int worker) {
-      constexpr std::size_t block = 512;
-      alignas(64) std::int32_t storage[block];
-      std::int32_t* const found = storage;
+  /// Counts each block after it has found the next one's bins. Blocks are so short that the core does both at
+  /// once.
+  template <bool Vectorise, class In, class Bins, class Count>
+  static void for_blocks(crew<Vectorise> /*with*/, std::size_t begin, std::size_t end, const In& in,
+                         const Bins& bins, const Count& count) {
+    const auto kernel = [=]() YOKE_DETAIL_FLAT {
+      constexpr std::size_t block = widest_lanes;
+      alignas(64) std::int32_t storage[2][block];
+      std::int32_t* found = storage[0];
+      std::int32_t* waiting = storage[1];
+      std::size_t held = 0;
       for (std::size_t at = begin; at < end; at += block) {
         const std::size_t length = std::min(block, end - at);
-        crew.loop(0, length, [=](std::size_t j) YOKE_DETAIL_FLAT {
+        const auto find = [&](std::size_t j) YOKE_DETAIL_FLAT {
           std::int32_t bin = bins.count;
           detail::visit(in, at + j, bin_into<Bins>{bins, bin});
           found[j] = bin;
-        });
-        count(found, length, worker);
+        };
+        if constexpr (Vectorise) {
+          detail::vector_loop(0, length, find);
+        } else {
+          for (std::size_t j = 0; j < length; ++j) find(j);
+        }
+        count(waiting, std::exchange(held, length));
+        std::swap(found, waiting);
       }
-    });
+      count(waiting, held);
+    };
+    if constexpr (Vectorise) {
+      detail::on_widest_vectors(kernel);
+    } else {
+      kernel();
+    }
   }
 };
 

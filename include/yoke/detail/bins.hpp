@@ -1,6 +1,7 @@
 // Which bin of a histogram holds a value: floor((x - low) * count / (high - low)), on every device.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -28,10 +29,11 @@ struct real_bins {
     return x >= low && x < high ? min(bin, last) : count;
 #else
     // No branch, and nothing out of range is converted, so that this vectorises.
-    const std::int32_t inside = std::int32_t{x >= low} & std::int32_t{x < high};
-    const double within = x > low ? x : low;
-    const auto bin = static_cast<std::int32_t>(((within < high ? within : high) - low) * scale);
-    return ((bin < last ? bin : last) & -inside) | (count & (inside - 1));
+    const double place = (x - low) * scale;
+    const auto bin = std::bit_cast<std::int64_t>(place < last ? place : static_cast<double>(last));
+    const auto none = std::bit_cast<std::int64_t>(static_cast<double>(count));
+    const std::int64_t inside = -(std::int64_t{x >= low} & std::int64_t{x < high});
+    return static_cast<std::int32_t>(std::bit_cast<double>((bin & inside) | (none & ~inside)));
 #endif
   }
 };
