@@ -11,7 +11,20 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from rig import DELAYS, TIME_LIMIT, Result, Rig, Route, await_line, formatted, path, run_rows, running, show, verdict
+from rig import (
+    DELAYS,
+    TIME_LIMIT,
+    Result,
+    Rig,
+    Route,
+    await_line,
+    formatted,
+    path,
+    run_rows,
+    running,
+    show,
+    verdict,
+)
 
 ROWS = ("launch", "read", "allocate", "copy", "capped", "cloverleaf", "clients", "idle")
 GIGABIT = 125e6
@@ -120,9 +133,7 @@ class Benchmark(Rig):
             ratio = ours.figure("Wall clock") / native.figure("Wall clock")
             # Of its copies, each download takes one round trip, and no upload takes any.
             waits = ours.statistic(r"cuda\w+Synchronize", 1) + ours.statistic("cudaMemcpy", 2)
-            note = verdict(
-                ours.round_trips <= 1.05 * waits, f"round trips at most 1.05x its {waits:,} waits"
-            )
+            note = verdict(ours.round_trips <= 1.05 * waits, f"round trips at most 1.05x its {waits:,} waits")
             if link == "loopback":
                 note = f"{verdict(ratio <= 1.3, f'{ratio:.2f}x native, at most 1.3')}; {note}"
             self.report("CloverLeaf, its own clock", "Wall clock", "ms", runs, note)

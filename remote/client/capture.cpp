@@ -101,7 +101,8 @@ void api::cuStreamGetCaptureInfo(CUstream handle, CUstreamCaptureStatus* status,
                                  std::size_t* count) {
   const stream* const asked = find_stream(handle).get();
   const capture_state known = state_of(*asked);
-  if ((result(status) = known.status) != CU_STREAM_CAPTURE_STATUS_ACTIVE) return;
+  result(status) = known.status;
+  if (known.status != CU_STREAM_CAPTURE_STATUS_ACTIVE) return;
   if (known.id && graph == nullptr && nodes == nullptr && edges == nullptr && count == nullptr)
     return set_if_wanted(id, *known.id);
 

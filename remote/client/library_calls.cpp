@@ -17,7 +17,7 @@ namespace {
 std::atomic<std::uint64_t> serials{0};
 
 template <class T>
-T read(const void* place, std::size_t size = sizeof(T)) {
+T read(const void* place, std::size_t size = sizeof(T)) {  // NOLINT(bugprone-sizeof-expression)
   T value{};
   std::memcpy(static_cast<void*>(&value), place, size);
   return value;

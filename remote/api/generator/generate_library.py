@@ -20,13 +20,14 @@ def erased(call: Call) -> list[str]:
 def signatures(library: Library, headers: Headers) -> str:
     title, file = library.settings["library"]
     statuses = ", ".join(library.settings["statuses"])
+    digest = sources.digest(library.calls)
     body = layout_checks(set().union(*(call.types_sent for call in library.calls)), headers)
     body += sources.signature_rows(library.calls)
     body.append("static_assert(std::size(all) <= functions_in_each_table);")
     body.append(
         f"extern const maths_library {library.name}_table;\n"
         f"constinit const maths_library {library.name}_table{{"
-        f'"{title}", "{file}", all, layout::with_sizes({sources.digest(library.calls)}, all), {{{statuses}}}}};'
+        f'"{title}", "{file}", all, layout::with_sizes({digest}, all), {{{statuses}}}}};'
     )
     return sources.source([f"api/libraries/{library.name}.hpp", "api/layouts.hpp"], body)
 
@@ -95,7 +96,9 @@ def exports(library: Library, include: Path) -> str:
             number, call = numbered[symbol]
             body.append(sources.export(symbol, call.function, export_body(call, number)))
         else:
-            body.append(sources.export(symbol, None, f'return unsupported({library.first_number}, "{symbol}");'))
+            body.append(
+                sources.export(symbol, None, f'return unsupported({library.first_number}, "{symbol}");')
+            )
     return sources.exporting([f"{library.name}_calls.hpp", "client/entry.hpp"], body)
 
 

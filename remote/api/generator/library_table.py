@@ -1,4 +1,4 @@
-"""The table of one maths library, joined with its headers' declarations. libraries/README.txt has its form."""
+"""The table of one maths library, joined with its headers. libraries/README.txt has its form."""
 
 import re
 import zlib
@@ -60,7 +60,7 @@ class Library:
 
 
 def object_kind(name: str) -> str:
-    """A number for the type. cuBLASLt takes cuBLAS's handles, and cuSPARSE's constant descriptors are its others."""
+    """A number for the type. cuBLAS's handles serve cuBLASLt, and descriptors serve as constant ones."""
     same = re.sub("Const|(?<=cublas)Lt", "", name)
     return f"{{first_object_kind + {zlib.crc32(same.encode()) % 60000}}}"
 
@@ -78,11 +78,15 @@ def role_of(argument: Argument, meanings: frozenset[str], on_host: bool, is_hand
     return "in" if constant and not argument.element.endswith("*") else "out"
 
 
-def describe(library: Library, function: Function, argument: Argument, rule: Rule, on_host: bool) -> Parameter:
+def describe(
+    library: Library, function: Function, argument: Argument, rule: Rule, on_host: bool
+) -> Parameter:
     element, meanings = argument.element, rule.meanings
     kind = object_kind(element) if library.is_object(element) else f"::{HANDLES.get(element, 'none')}"
     role = role_of(argument, meanings, on_host, kind != "::none")
-    note = min(meanings & set(NOTES), default=NOTES_OF_TYPES.get(element, "none") if role == "value" else "none")
+    note = min(
+        meanings & set(NOTES), default=NOTES_OF_TYPES.get(element, "none") if role == "value" else "none"
+    )
     size = next((m for m in meanings if m.isdigit()), f"sizeof({element})")
     count = typed_by = -1
     if rule.typed_by:

@@ -178,7 +178,8 @@ def entering(call: Call, number: int, per_thread: bool) -> str:
 
 def export(symbol: str, function: Function | None, body: str) -> str:
     """A label gives it its name, so that it does not clash with a header."""
-    head = f"{function.result if function else 'int'} export{symbol}({parameters(function) if function else ''})"
+    function = function or Function(symbol, "int", ())
+    head = f"{function.result} export{symbol}({parameters(function)})"
     return f'{head} asm("{symbol}");\n{head} {{ {body} }}'
 
 

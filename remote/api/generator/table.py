@@ -83,7 +83,7 @@ class Call:
 
     @property
     def returns(self) -> str:
-        """The type in which a maths function's result comes back, as one more argument, if it is no status."""
+        """The type of one more argument, which has a maths function's result if that is no status."""
         if not self.in_maths or self.fails_by_throwing or self.function.result == "void":
             return ""
         return "short_text" if self.function.result.endswith("*") else self.function.result

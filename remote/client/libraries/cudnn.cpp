@@ -17,7 +17,7 @@ struct label_counts {
     server::cudnnGetTensorNdDescriptor(inputs, 3, &type, &rank, extents, strides);
     require(lengths != nullptr);
     batch = extents[1];
-    labels = std::accumulate(lengths, lengths + batch, 0U);
+    labels = static_cast<std::uint32_t>(std::accumulate(lengths, lengths + batch, std::int64_t{0}));
   }
 
   std::uint32_t batch;

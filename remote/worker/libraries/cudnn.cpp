@@ -40,7 +40,7 @@ void operation::dnn_set_values(cudnnBackendDescriptor_t target, cudnnBackendAttr
 
 void operation::dnn_set_descriptors(cudnnBackendDescriptor_t target, cudnnBackendAttributeName_t name,
                                     const cudnnBackendDescriptor_t* others, std::uint32_t count) {
-  set(target, name, CUDNN_TYPE_BACKEND_DESCRIPTOR, count, others);
+  set(target, name, CUDNN_TYPE_BACKEND_DESCRIPTOR, count, static_cast<const void*>(others));
 }
 
 void operation::dnn_set_handle(cudnnBackendDescriptor_t target, cudnnBackendAttributeName_t name,

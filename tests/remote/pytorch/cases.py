@@ -141,7 +141,9 @@ def data_loader():
 
 
 def graphs():
-    model = nn.Sequential(nn.Conv1d(8, 8, 3), nn.ReLU(), nn.Flatten(), nn.Linear(240, 16), nn.Dropout()).cuda()
+    model = nn.Sequential(
+        nn.Conv1d(8, 8, 3), nn.ReLU(), nn.Flatten(), nn.Linear(240, 16), nn.Dropout()
+    ).cuda()
     optimiser = torch.optim.AdamW(model.parameters(), capturable=True)
     inputs = torch.randn(4, 8, 32, device="cuda")
 

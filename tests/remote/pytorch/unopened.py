@@ -12,7 +12,9 @@ from pathlib import Path
 
 IN_OPEN = 0x20
 
-devices = [each for each in [*Path("/dev").glob("nvidia*"), *Path("/dev").glob("nvidia*/*")] if not each.is_dir()]
+devices = [
+    each for each in [*Path("/dev").glob("nvidia*"), *Path("/dev").glob("nvidia*/*")] if not each.is_dir()
+]
 assert devices, "there are no device files to watch"
 libc = ctypes.CDLL(None)
 with tempfile.NamedTemporaryFile() as cover:
