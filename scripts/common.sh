@@ -9,7 +9,7 @@ builds=$(realpath -m "${YOKE_BUILD_ROOT:-$root}")
 library_packages=(g++:g++ cmake:cmake ninja-build:ninja git:git ca-certificates libhwy-dev
   nlohmann-json3-dev)
 program_packages=(libcli11-dev libfmt-dev libtomlplusplus-dev libpcre2-dev re2c:re2c libssl-dev python3:python3
-  libyaml-cpp-dev libpng-dev libopenmpi-dev openmpi-bin)
+  libyaml-cpp-dev libpng-dev libopenmpi-dev openmpi-bin libucx-dev)
 test_packages=("${program_packages[@]}" libgtest-dev libgmock-dev iproute2 procps)
 benchmark_packages=(libtbb-dev libbenchmark-dev libdlib-dev ocl-icd-opencl-dev opencl-clhpp-headers)
 

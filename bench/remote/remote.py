@@ -107,6 +107,8 @@ class Benchmark(Rig):
                 runs,
                 verdict(runs[2].figure("seconds") <= most, target),
             )
+        paused = self.run(Route(), [self.work, "paused"]).figure("seconds")
+        show("The same after 1 ms idle", "", formatted(paused, "µs"), "", "", "", "", "")
 
     def copy(self) -> None:
         for runs in self.everywhere([self.work, "copy"]):

@@ -79,6 +79,21 @@ void launch_and_read(unsigned* count) {
   });
 }
 
+/// The same step after the GPU has stood idle for a millisecond, as it does behind a slow link.
+void launch_and_read_after_a_pause(unsigned* count) {
+  constexpr unsigned steps = 250;
+  double busy = 0;
+  for (unsigned done = 0; done <= steps; ++done) {
+    const double start = now() + 1e-3;
+    while (now() < start) {
+    }
+    increment<<<1, 1>>>(count);
+    require(read(count) == done + 1, "wrong result");
+    if (done != 0) busy += now() - start;
+  }
+  std::printf("seconds %g\n", busy / steps);
+}
+
 void allocate_upload_launch_free(unsigned* count) {
   time_steps(count, 50, 0.2, [&](unsigned) {
     const unsigned one = 1;
@@ -149,6 +164,7 @@ int main(int argc, char** argv) {
   };
   const row rows[] = {{"launch", queued_launches},
                       {"read", launch_and_read},
+                      {"paused", launch_and_read_after_a_pause},
                       {"allocate", allocate_upload_launch_free},
                       {"copy", [](unsigned*) { large_copies(3); }},
                       {"capped", [](unsigned*) { large_copies(1); }},
@@ -159,5 +175,5 @@ int main(int argc, char** argv) {
     candidate.run(zeros_on_device<unsigned>(1));
     return 0;
   }
-  require(false, "Usage: yoke-bench-remote-work launch|read|allocate|copy|capped|clients|idle");
+  require(false, "Usage: yoke-bench-remote-work launch|read|paused|allocate|copy|capped|clients|idle");
 }

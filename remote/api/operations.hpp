@@ -219,9 +219,11 @@ void download(fetched_bytes data, box_end from, box_size size, CUstream stream);
 void copy(box_copy box, CUstream stream);
 void set(box_end to, box_size size, unsigned value, unsigned element, CUstream stream);
 
-// Device code. With no image, `load_code` looks in the server's cache.
+// Device code. With no image, `load_code` looks in the server's cache. It then tries `find_functions`, if
+// `count` is not 0.
 void load_code(CUmodule* module, code_hash hash, sent_bytes image, jit_options* options, jit_logs* logs,
-               std::uint32_t with_logs);
+               std::uint32_t with_logs, CUfunction* functions, found_function* found, std::uint32_t count,
+               const std::byte* names, std::uint32_t size);
 /// Each of `names` ends with a zero. Only the first must be found; the others may come back null.
 void find_functions(CUfunction* functions, found_function* found, std::uint32_t count, CUmodule module,
                     const std::byte* names, std::uint32_t size);

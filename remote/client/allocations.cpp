@@ -55,10 +55,13 @@ void write_attribute(const pointer_facts& facts, CUpointer_attribute name, void*
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
       return write(facts.device);
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:
+    case CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID:
       return write(of.serial);
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+    case CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR:
       return write(of.start);
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+    case CU_POINTER_ATTRIBUTE_MAPPING_SIZE:
       return write(of.size);
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
       return write(number_of(of.from));
@@ -68,9 +71,12 @@ void write_attribute(const pointer_facts& facts, CUpointer_attribute name, void*
       return write(facts.found.has_value());
     case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
     case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
+    case CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE:
       return write(false);
+    case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
+      return write(CU_MEM_HANDLE_TYPE_NONE);
     default:
-      refuse("a remote GPU does not tell this attribute");
+      refuse(("a remote GPU does not tell the attribute " + std::to_string(name)).c_str());
   }
 }
 

@@ -55,38 +55,47 @@ std::shared_ptr<const function> known_function(CUmodule module, const char* name
   return found == all->by_name.end() ? nullptr : all->functions.at(found->second);
 }
 
-/// Asks for all at once, by their modules and names. Only the first must exist.
-void look_up(std::span<const function> wanted) {
-  std::string names;
-  for (const function& each : wanted) names.append(each.name).push_back('\0');
-  std::vector<CUfunction> handles(wanted.size());
-  std::vector<found_function> found(wanted.size());
-  server::find_functions(handles.data(), found.data(), static_cast<std::uint32_t>(wanted.size()),
-                         wanted[0].module, std::as_bytes(std::span(names)).data(),
-                         static_cast<std::uint32_t>(names.size()));
-  for (std::size_t i = 0; i < wanted.size(); ++i) {
-    if (handles[i] == nullptr) continue;
-    function made = wanted[i];
-    made.handle = handles[i];
-    made = with_layout(made, found[i]);
-    const locked<registry> all;
-    made.name = all->by_name.try_emplace({made.module, made.name}, made.handle).first->first.second.c_str();
-    all->functions.try_emplace(made.handle, std::make_shared<function>(made));
+/// Kernels of one module, to be asked for at once. Only the first must exist.
+struct lookup {
+  void add(const char* name, const kernel* source) {
+    wanted.push_back({nullptr, &current_context(), {}, {}, nullptr, name, source});
+    names.append(name).push_back('\0');
+    handles.emplace_back();
+    found.emplace_back();
   }
-}
 
-/// A small library's other kernels come along, which saves each a round trip. A large one's would cost the
-/// server the loading of code that may never run.
-std::vector<const kernel*> companions_of(const kernel& first) {
-  constexpr std::size_t small_library = 64;
-  std::vector<const kernel*> others;
-  const std::lock_guard lock(first.library.mutex);
-  if (first.library.kernels.size() > small_library) return {};
-  for (const auto& [name, each] : first.library.kernels) {
-    if (&each != &first) others.push_back(&each);
+  /// A small library's other kernels come along, which saves each a round trip. A large one's would cost the
+  /// server the loading of code that may never run. The library must be locked.
+  void add_companions(const kernel& first, CUmodule module) {
+    constexpr std::size_t small_library = 64;
+    if (first.library.kernels.size() > small_library) return;
+    for (const auto& [name, each] : first.library.kernels) {
+      if (&each != &first && !known_function(module, name.c_str())) add(name.c_str(), &each);
+    }
   }
-  return others;
-}
+
+  [[nodiscard]] std::uint32_t count() const { return static_cast<std::uint32_t>(wanted.size()); }
+  [[nodiscard]] const std::byte* text() const { return reinterpret_cast<const std::byte*>(names.data()); }
+  [[nodiscard]] std::uint32_t text_size() const { return static_cast<std::uint32_t>(names.size()); }
+
+  void note_answers(CUmodule module) const {
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+      if (handles[i] == nullptr) continue;
+      function made = wanted[i];
+      made.handle = handles[i];
+      made.module = module;
+      made = with_layout(made, found[i]);
+      const locked<registry> all;
+      made.name = all->by_name.try_emplace({module, made.name}, made.handle).first->first.second.c_str();
+      all->functions.try_emplace(made.handle, std::make_shared<function>(made));
+    }
+  }
+
+  std::vector<function> wanted;
+  std::string names;
+  std::vector<CUfunction> handles;
+  std::vector<found_function> found;
+};
 
 void unload_retired() {
   const auto retired = std::exchange(locked<registry>()->retired, {});
@@ -98,22 +107,30 @@ void unload_retired() {
 
 }  // namespace
 
-CUmodule load_module(const void* image, jit_options& options, jit_logs* logs) {
+CUmodule load_module(const void* image, jit_options& options, jit_logs* logs, const kernel* first) {
   require(image != nullptr);
   const std::span code(static_cast<const std::byte*>(image), image_size(image));
   require(code.size() <= most_code_bytes, CUDA_ERROR_INVALID_IMAGE);
   const aimed at(current_context());
   if (!any_capture()) unload_retired();
 
+  lookup asked;
+  if (first != nullptr) {
+    asked.add(first->name.c_str(), first);
+    asked.add_companions(*first, nullptr);
+  }
   CUmodule module = nullptr;
   const auto load = [&](const code_hash& hash, sent_bytes sent) {
-    return status_of(
-        [&] { server::load_code(&module, hash, sent, &options, logs, logs == nullptr ? 0 : 1); });
+    return status_of([&] {
+      server::load_code(&module, hash, sent, &options, logs, logs == nullptr ? 0 : 1, asked.handles.data(),
+                        asked.found.data(), asked.count(), asked.text(), asked.text_size());
+    });
   };
   int status =
       code.size() < least_cached_code ? CUDA_ERROR_FILE_NOT_FOUND : load(hash_of(code), {nullptr, 0});
   if (status == CUDA_ERROR_FILE_NOT_FOUND) status = load({}, {code.data(), code.size()});
   check(status);
+  asked.note_answers(module);
   return module;
 }
 
@@ -122,7 +139,7 @@ void unload_module(CUmodule module) {
   locked<registry>()->forget_functions([&](const function& each) { return each.module == module; });
 }
 
-CUmodule code_library::module_in(context& user) {
+CUmodule code_library::module_in(context& user, const kernel* first) {
   const std::lock_guard lock(mutex);
   if (const auto found = modules.find(&user); found != modules.end()) return found->second;
   require(image != nullptr, CUDA_ERROR_INVALID_HANDLE);
@@ -130,7 +147,7 @@ CUmodule code_library::module_in(context& user) {
     refuse("code with __managed__ variables can be used on one remote GPU only");
   const aimed at(user);
   jit_options used = options;
-  CUmodule module = load_module(image, used, nullptr);
+  CUmodule module = load_module(image, used, nullptr, first);
   for (const managed_variable& each : managed) {
     CUdeviceptr address = 0;
     std::size_t size = 0;
@@ -185,13 +202,15 @@ const kernel* find_kernel(const void* handle) {
 std::shared_ptr<const function> function_in(CUmodule module, const char* name, const kernel* source) {
   require(name != nullptr);
   if (std::shared_ptr<const function> known = known_function(module, name)) return known;
-  context* const user = &current_context();
-  std::vector<function> wanted{{nullptr, user, {}, {}, module, name, source}};
-  for (const kernel* each : source == nullptr ? std::vector<const kernel*>() : companions_of(*source)) {
-    if (!known_function(module, each->name.c_str()))
-      wanted.push_back({nullptr, user, {}, {}, module, each->name.c_str(), each});
+  lookup asked;
+  asked.add(name, source);
+  if (source != nullptr) {
+    const std::lock_guard lock(source->library.mutex);
+    asked.add_companions(*source, module);
   }
-  look_up(wanted);
+  server::find_functions(asked.handles.data(), asked.found.data(), asked.count(), module, asked.text(),
+                         asked.text_size());
+  asked.note_answers(module);
   std::shared_ptr<const function> made = known_function(module, name);
   if (!made) throw protocol_error("a kernel was neither found nor refused");
   return made;
@@ -214,7 +233,7 @@ std::shared_ptr<const function> find_function(const void* handle, context* user)
                                                               : CUDA_ERROR_INVALID_HANDLE);
   const aimed at(*user);
   std::shared_ptr<const function> made =
-      function_in(source->library.module_in(*user), source->name.c_str(), source);
+      function_in(source->library.module_in(*user, source), source->name.c_str(), source);
   locked<registry>()->loaded[{source, user}] = made->handle;
   return made;
 }

@@ -41,7 +41,8 @@ struct code_library {
     void** host_pointer;
   };
 
-  CUmodule module_in(context& user);
+  /// If it must be loaded, `first` is looked up in the same round trip.
+  CUmodule module_in(context& user, const kernel* first = nullptr);
   /// The program knows the kernel by its address from now on, and by `host_function` unless that is null.
   kernel& kernel_named(const char* name, const void* host_function = nullptr);
   /// Forgets its kernels. Its modules are unloaded when more code is next loaded, so that a program's exit
@@ -70,8 +71,8 @@ std::shared_ptr<const function> function_in(CUmodule module, const char* name,
                                             const kernel* source = nullptr);
 void note_attribute(const function& changed, CUfunction_attribute name, int value);
 
-/// In the current context. `logs` may be null.
-CUmodule load_module(const void* image, jit_options& options, jit_logs* logs);
+/// In the current context. `logs` may be null. `first` is looked up too, and its library must be locked.
+CUmodule load_module(const void* image, jit_options& options, jit_logs* logs, const kernel* first = nullptr);
 void unload_module(CUmodule module);
 
 void forget_code_in(const context& closed);

@@ -66,7 +66,10 @@ void api::cuGetExportTable(const void** table, const CUuuid* /*name*/) {
   const std::span callers(frames, backtrace(frames, std::size(frames)));
   const auto outside = std::ranges::find_if(
       callers, [](void* each) { return file_at(each).parent_path() != file_at(entry_points).parent_path(); });
-  const std::string caller = outside == callers.end() ? "a library" : file_at(*outside).filename();
+  const std::string caller = outside == callers.end() ? "a library" : file_at(*outside);
+  // The compilers ask too, and do without.
+  for (const char* name : {"/libnvrtc", "/libnvJitLink"})
+    require(caller.find(name) == std::string::npos, CUDA_ERROR_NOT_SUPPORTED);
   say_once(
       caller +
       " cannot use a remote GPU, as it calls the driver's private interfaces. CUDA's static runtime does "

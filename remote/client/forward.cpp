@@ -57,7 +57,10 @@ class outgoing_call {
       key_ =
           key_of(function_, number_of(server_), context_ == nullptr ? 0 : context_->id(), settings_) + bytes_;
     const bool known = remembers && recall();
-    if (known && called_.how == treatment::cached && !must_wait) return decode(true);
+    if (known && called_.how == treatment::cached && !must_wait) {
+      decode(true);
+      if (std::ranges::count(called_.parameters, note::changed, &parameter::means) == 0) return;
+    }
     if (called_.from != library::nvml && !called_.always) check(server_->calls.failure());
     // Textures, tensor maps and waits for a value can name pinned memory too.
     if (called_.from != library::worker || is_maths(function_))

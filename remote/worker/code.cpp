@@ -3,6 +3,7 @@
 
 #include "api/image.hpp"
 #include "worker/code_cache.hpp"
+#include "worker/contexts.hpp"
 #include "worker/cuda.hpp"
 #include "worker/handles.hpp"
 #include "worker/session.hpp"
@@ -58,7 +59,9 @@ class jit_settings {
 }  // namespace
 
 void operation::load_code(CUmodule* module, code_hash hash, sent_bytes image, jit_options* options,
-                          jit_logs* logs, std::uint32_t with_logs) {
+                          jit_logs* logs, std::uint32_t with_logs, CUfunction* functions,
+                          found_function* found, std::uint32_t count, const std::byte* names,
+                          std::uint32_t size) {
   auto code = std::make_shared<std::vector<std::byte>>(
       image.size == 0 ? find_code(settings().code_cache, hash) : receive_at_most(most_code_bytes));
   require(!code->empty(), CUDA_ERROR_FILE_NOT_FOUND);
@@ -69,6 +72,8 @@ void operation::load_code(CUmodule* module, code_hash hash, sent_bytes image, ji
   const int status = YOKE_REAL(cuModuleLoadDataEx)(module, code->data(), jit.count, jit.names, jit.values);
   jit.report(status, *options, logs, with_logs);
   if (image.size != 0) keep_code(settings().code_cache, *code);
+  id_of(handle_kind::module, *module, id_of(handle_kind::context, current_tools()->context));
+  if (count != 0) status_of([&] { find_functions(functions, found, count, *module, names, size); });
 }
 
 void operation::open_linker(CUlinkState* linker, const jit_options* options) {

@@ -73,7 +73,7 @@ def role_of(argument: Argument, meanings: frozenset[str], on_host: bool, is_hand
         return min(said)
     if not argument.is_pointer:
         return "handle" if is_handle else ROLES_OF_TYPES.get(argument.element, "value")
-    if not on_host or "operand" in meanings:
+    if not on_host or "operand" in meanings or (constant and "plain" in meanings):
         return "value"
     return "in" if constant and not argument.element.endswith("*") else "out"
 
@@ -99,7 +99,7 @@ def describe(
     if role == "value" and argument.is_pointer:
         if kind != "::none" or element == "char":
             raise TableError(f"{argument.name} cannot be in device memory")
-        role, note, size = "in" if rule.count else "value", "operand", "8"
+        role, note, size = "in" if rule.count else "value", "none" if "plain" in meanings else "operand", "8"
     if role == "scratch":
         size = "1"
     if size == "sizeof(void)":

@@ -147,7 +147,8 @@ std::vector<call> start(client& to, inventor& invent) {
   to.need(call_to("pin", {host + 2 * block, std::uint64_t{8192}}));
   to.tell({aside::kind::expose, host + 2 * block, 8192});
   to.need(call_to("await_asides", {std::uint64_t{1}}));
-  const call load = call_to("load_code", {none, code_hash{}, ".entry fault", jit_options{}, jit_logs{}, 1});
+  const call load = call_to("load_code", {none, code_hash{}, ".entry fault", jit_options{}, jit_logs{}, 1,
+                                          blob{}, blob{}, 0, blob{}, 0});
   const std::uint64_t module = to.need(load);
   const call find = call_to("find_functions", {none, found_function{}, 1, module, "fault", 6});
   const std::uint64_t kernel = to.need(find);
