@@ -21,45 +21,59 @@ namespace {
 /// Tells when the pool's helpers keep losing their cores to other threads of this process.
 class crowding {
  public:
-  /// Whether a run that starts at `now` should go to OpenMP.
-  [[nodiscard]] bool lends(double now) const { return now < lent_until_; }
+  explicit crowding(const pool& own) : own_(own) {}
 
-  /// Notes a run on the pool, whose caller spent `covering` seconds on absent helpers' shares.
-  void note(double now, double covering, const pool& own) {
-    constexpr double window = 50e-3;
-    covering_ += covering;
-    if (now - since_ < window) return;
-    const double others =
-        seconds_on(CLOCK_PROCESS_CPUTIME_ID) - own.cpu_seconds() - seconds_on(CLOCK_THREAD_CPUTIME_ID);
-    const double passed = now - since_;
-    const bool crowded = covering_ > passed / 10 && others - others_ > passed * (usable_cores() - 1) * 2 / 3;
-    // While runs keep OpenMP's threads spinning, nothing shows whether the program still uses them. So a loan
-    // ends, and the window after it is measured afresh.
-    if (!std::exchange(afresh_, false)) {
-      loan_ = crowded ? std::clamp(2 * loan_, shortest_loan, longest_loan) : 0;
-      lent_until_ = now + loan_;
-      afresh_ = crowded;
+  /// Whether the run that starts now should go to OpenMP.
+  bool lends() {
+    const double now = seconds_on(CLOCK_MONOTONIC_COARSE);
+    if (now < lent_until_) return true;
+    if (now < next_look_) return false;
+    next_look_ = now + window;
+    const tally before = std::exchange(latest_, tally_at(now));
+    if (std::exchange(was_lent_, false)) return false;
+    const double displaced = latest_.helpers.displaced - before.helpers.displaced;
+    const double running = latest_.helpers.running - before.helpers.running;
+    const double cores_of_others = (latest_.others - before.others) / (now - before.time);
+    if (displaced <= running / 2 || cores_of_others < (usable_cores() - 1) / 3.0) {
+      loan_ = shortest_loan;
+      return false;
     }
-    since_ = now;
-    others_ = others;
-    covering_ = 0;
+    // While runs keep OpenMP's threads spinning, nothing shows whether the program still uses them. So a loan
+    // ends, and the next window starts once they have had time to stop.
+    lent_until_ = now + std::exchange(loan_, std::min(4 * loan_, longest_loan));
+    next_look_ = lent_until_ + window;
+    was_lent_ = true;
+    return true;
   }
 
  private:
+  static constexpr double window = 30e-3;
   static constexpr double shortest_loan = 0.5;
-  static constexpr double longest_loan = 8;
+  static constexpr double longest_loan = 32;
 
-  double since_ = 0;
-  double others_ = 0;  ///< The CPU time of threads that are not Yoke's, at `since_`.
-  double covering_ = 0;
-  bool afresh_ = true;
-  double loan_ = 0;
+  struct tally {
+    double time;
+    pool::usage helpers;
+    double others;  ///< The CPU time of the threads that are not Yoke's.
+  };
+
+  [[nodiscard]] tally tally_at(double now) const {
+    const pool::usage helpers = own_.used();
+    return {now, helpers,
+            seconds_on(CLOCK_PROCESS_CPUTIME_ID) - helpers.running - seconds_on(CLOCK_THREAD_CPUTIME_ID)};
+  }
+
+  const pool& own_;
+  tally latest_ = tally_at(seconds_on(CLOCK_MONOTONIC_COARSE));
+  double next_look_ = latest_.time + window;
+  double loan_ = shortest_loan;
   double lent_until_ = 0;
+  bool was_lent_ = false;
 };
 
 struct process_threads {
   pool own;
-  crowding crowd;
+  crowding crowd{own};
   /// The user has told OpenMP where its threads go, how they wait or what stack they need.
   bool configured = omp_get_proc_bind() != omp_proc_bind_false || std::getenv("OMP_STACKSIZE") != nullptr ||
                     std::getenv("OMP_WAIT_POLICY") != nullptr;
@@ -121,10 +135,9 @@ void run_and_return_cores(const shares& work) {
     ~returner() { cores_taken.store(false, std::memory_order_release); }
   } const at_end;
   if (threads == nullptr) threads = new process_threads;
-  const double now = seconds_on(CLOCK_MONOTONIC_COARSE);
-  if (threads->configured || threads->crowd.lends(now)) return run_on_openmp(work);
+  if (threads->configured || threads->crowd.lends()) return run_on_openmp(work);
   const inside_run inside;
-  threads->crowd.note(now, threads->own.run(work), threads->own);
+  threads->own.run(work);
 }
 
 void run_without_cores(const shares& work) {

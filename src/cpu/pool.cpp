@@ -6,6 +6,7 @@
 
 #include <csignal>
 #include <ctime>
+#include <thread>
 
 #include "cpu/spin.hpp"
 
@@ -42,7 +43,7 @@ bool pool::seat::claim(std::uint64_t ticket, std::uint64_t seen) {
   return false;
 }
 
-double pool::run(const shares& work) {
+void pool::run(const shares& work) {
   const auto helpers = static_cast<std::size_t>(work.count - 1);
   bool woke = seats_.size() < helpers;
   while (seats_.size() < helpers) add_helper();
@@ -69,22 +70,18 @@ double pool::run(const shares& work) {
       return all;
     };
   };
-  double covering = 0;
   if (!spin_for(seconds_to_claim, all_reach(ticket))) {
-    const stopwatch watch;
     for (auto each = last; each != first;) {
       --each;
       if (!each->claim(ticket, each->state.load(std::memory_order_relaxed))) continue;
       work.call(work.context, each->share);
       each->state.store(ticket + 1, std::memory_order_relaxed);
     }
-    covering = watch.seconds();
   }
   spin_until(all_reach(ticket + 1));
   // One run pays for waking the helpers. If the next few went without them too, the planner would time only
   // those, and never see a team at work.
   if (woke) spin_for(seconds_to_wake, [this] { return absent_ <= 0; });
-  return covering;
 }
 
 /// If there is no thread to be had, its seat stays empty and the caller does its shares.
@@ -120,9 +117,7 @@ void pool::serve(seat& own) {
   --absent_;
   std::uint64_t done = 0;
   for (std::uint64_t ticket = 0;;) {
-    const std::uint64_t seen = ticket;
-    const auto posted = [&] { return (ticket = ticket_.load(std::memory_order_acquire)) != seen; };
-    while (!spin_for(seconds_awake, posted)) sleep(seen);
+    ticket = next_ticket(ticket);
     if (static_cast<std::uint64_t>(own.share) > (ticket & share_mask)) continue;
     const void* const context = context_.load(std::memory_order_relaxed);
     __builtin_prefetch(context);
@@ -131,6 +126,19 @@ void pool::serve(seat& own) {
     call_(context, own.share);
     own.state.store(done = ticket + 1, std::memory_order_release);
   }
+}
+
+std::uint64_t pool::next_ticket(std::uint64_t seen) {
+  constexpr double longest_idle_yield = 200e-6;
+  std::uint64_t ticket = seen;
+  const auto posted = [&] { return (ticket = ticket_.load(std::memory_order_acquire)) != seen; };
+  const auto yield = [this] {
+    const stopwatch watch;
+    std::this_thread::yield();
+    if (const double away = watch.seconds(); away > longest_idle_yield) displaced_ += away;
+  };
+  while (!spin_for(seconds_awake, posted, yield)) sleep(seen);
+  return ticket;
 }
 
 void pool::sleep(std::uint64_t seen) {
@@ -142,11 +150,11 @@ void pool::sleep(std::uint64_t seen) {
   --absent_;
 }
 
-double pool::cpu_seconds() const {
-  double total = 0;
+pool::usage pool::used() const {
+  usage total{.displaced = displaced_};
   for (const seat& each : seats_) {
     clockid_t clock{};
-    if (each.filled && pthread_getcpuclockid(each.thread, &clock) == 0) total += seconds_on(clock);
+    if (each.filled && pthread_getcpuclockid(each.thread, &clock) == 0) total.running += seconds_on(clock);
   }
   return total;
 }

@@ -30,11 +30,14 @@ struct shares {
 class pool {
  public:
   /// Share 0 is the caller's, and share k goes to the same helper in every run, if that comes in time.
-  /// Returns the seconds that the caller spent on the shares of those that did not.
-  double run(const shares& work);
+  void run(const shares& work);
 
-  /// The CPU time of all helpers so far.
-  [[nodiscard]] double cpu_seconds() const;
+  /// Seconds, summed over all helpers so far.
+  struct usage {
+    double running = 0;
+    double displaced = 0;  ///< Ready for work, on a core that another thread had.
+  };
+  [[nodiscard]] usage used() const;
 
   /// Whether the calling thread is a helper.
   static bool is_helper();
@@ -57,6 +60,7 @@ class pool {
 
   void add_helper();
   void serve(seat& own);
+  std::uint64_t next_ticket(std::uint64_t seen);
   void sleep(std::uint64_t seen);
 
   // What helpers read in every run is on one line.
@@ -68,6 +72,7 @@ class pool {
   alignas(apart) std::atomic<bool> asleep_{false};
   std::atomic<int> bell_{0};
   std::atomic<int> absent_{0};  ///< Helpers that are asleep, or have yet to start.
+  std::atomic<double> displaced_{0};
   std::uint64_t runs_ = 0;
   std::deque<seat> seats_;
 };

@@ -18,8 +18,8 @@ inline void relax() {
 
 /// Whether `ready()` came true within about `seconds`. After the first microseconds, any other thread that
 /// wants this core gets it.
-template <class Ready>
-bool spin_for(double seconds, const Ready& ready) {
+template <class Ready, class Yield = void (*)()>
+bool spin_for(double seconds, const Ready& ready, Yield yield = std::this_thread::yield) {
   constexpr int looks_per_clock = 16;
   constexpr double seconds_before_yielding = 30e-6;
   const auto look = [&] {
@@ -32,7 +32,7 @@ bool spin_for(double seconds, const Ready& ready) {
   for (const stopwatch waited; !look();) {
     const double so_far = waited.seconds();
     if (so_far > seconds) return false;
-    if (so_far > seconds_before_yielding) std::this_thread::yield();
+    if (so_far > seconds_before_yielding) yield();
   }
   return true;
 }
