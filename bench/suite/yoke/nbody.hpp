@@ -17,7 +17,7 @@ void solve(const input& in, std::vector<body>& bodies) {
     const body me{p[i], p[n + i], p[2 * n + i], 0};
     float ax = 0, ay = 0, az = 0;
     std::size_t j = 0;  // g++ vectorises across indices only around a loop that is sure to run.
-    YOKE_UNROLL(16) do {
+    YOKE_UNROLL(64) do {
       const float dx = bodies[j].x - me.x, dy = bodies[j].y - me.y, dz = bodies[j].z - me.z;
       const float inverse = 1 / std::sqrt(dx * dx + dy * dy + dz * dz + softening);
       const float pull = bodies[j].mass * inverse * inverse * inverse;
