@@ -54,7 +54,8 @@ void* allocate_block(std::size_t bytes) {
 }  // namespace
 
 std::size_t whole_pages(std::size_t bytes) {
-  return bytes < 4 * page_bytes() ? 0 : round_up(bytes, page_bytes());
+  constexpr std::size_t most_shared = std::size_t{64} << 10;  // Pinning so little measured no faster.
+  return bytes <= most_shared ? 0 : round_up(bytes, page_bytes());
 }
 
 void* take_host_block(std::size_t bytes) {

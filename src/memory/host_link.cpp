@@ -1,22 +1,18 @@
 #include "memory/host_link.hpp"
 
-#include <algorithm>
-
 #include "memory/host_cache.hpp"
 
 namespace yoke::detail {
 
 pinned_block* host_link::crossing(gpu_device& device, int place, std::size_t bytes) {
-  // The fixed costs of a crossing and of pinning, as bytes.
-  constexpr std::size_t least_crossing = std::size_t{32} << 10, least_pinning = std::size_t{256} << 10;
   constexpr std::size_t crossings_to_pin = 4;
   if (!owned_ || whole_pages(capacity_) == 0) return nullptr;
   const std::scoped_lock lock(mutex_);
-  if (pinned_for_ == host_place && crossed_ / crossings_to_pin >= std::max(capacity_, least_pinning)) {
+  if (pinned_for_ == host_place && crossed_ / crossings_to_pin >= capacity_) {
     pinned_for_ = place;
     pin_ = device.pin(block_, whole_pages(capacity_));
   }
-  crossed_ += std::max(bytes, least_crossing);
+  crossed_ += bytes;
   return place == pinned_for_ ? pin_.get() : nullptr;
 }
 
@@ -26,12 +22,8 @@ void host_link::upload(int place, std::byte* copy, const interval& part, bool fo
   const std::byte* const from = block_ + part.begin;
   pinned_block* const pin = crossing(device, place, part.size());
   if (for_queued && pin != nullptr) return pin->queue_upload(to, from, part.size());
-  // CUDA sends this much as part of a command. Under the lock, nobody pins the block meanwhile.
-  constexpr std::size_t small = std::size_t{64} << 10;
-  if (for_queued && owned_ && part.size() <= small) {
-    const std::scoped_lock lock(mutex_);
-    if (!pin_) return device.queue_small_upload(to, from, part.size());
-  }
+  if (for_queued && owned_ && whole_pages(capacity_) == 0)
+    return device.queue_small_upload(to, from, part.size());
   device.upload(to, from, part.size());
 }
 
