@@ -21,7 +21,7 @@ struct index_queue {
 
   __device__ bool pop(std::size_t& index) const {
     const unsigned taken = atomicAdd(claimed(), 1U);
-    if (taken < count) index = first + taken;
+    index = first + taken;
     return taken < count;
   }
 
@@ -46,9 +46,7 @@ struct grid_array {
 /// Shared memory has an instruction to add 32 bits, but only a loop of exchanges for 64. The sum is whole
 /// once every thread has added.
 __device__ inline void add_by_halves(unsigned* halves, std::uint64_t x) {
-  const auto low = static_cast<unsigned>(x);
-  const unsigned high = static_cast<unsigned>(x >> 32) + (atomicAdd(halves, low) + low < low ? 1 : 0);
-  if (high != 0) atomicAdd(halves + 1, high);
+  atomicAdd(halves + 1, static_cast<unsigned>((x + atomicAdd(halves, static_cast<unsigned>(x))) >> 32));
 }
 
 /// As `combiner`, but it holds nothing back: a worker can keep its own totals, and registers are scarce.
