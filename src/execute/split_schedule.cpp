@@ -110,8 +110,10 @@ double schedule::fair_share(std::size_t lane, double now) const {
   }
   if (active.size() == 1) return left;
   const double end = common_end(active, left);
-  if (end_if_kept < end * (1 + slack_)) return owned_by(lane);
+  if (end_if_kept < end * (1 + slack_) && (own.measured || owned_by(lane) != 0)) return owned_by(lane);
   const double share = own.rate * (end - now - own.fixed);
+  // If it left without a try, another lane would take all, however heavy the function turned out.
+  if (share < 1 && !own.measured) return left / static_cast<double>(active.size());
   return lanes_[lane].longest != 0 && share < static_cast<double>(own.least) / 2 ? 0 : share;
 }
 

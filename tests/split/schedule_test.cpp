@@ -76,6 +76,12 @@ double efficiency(const std::vector<pace>& expected, double cpu, double gpu) {
   return n / (cpu + gpu) / simulate(tiles, expected, {steady(cpu, 5e-6), steady(gpu, 30e-6)}).seconds;
 }
 
+TEST(schedule, tries_a_gpu_on_a_function_that_was_guessed_trivial) {
+  const history seen = simulate(tiles, {cpu_at(1e14, false), gpu_at(1e14, false)},
+                                {steady(3e6, 5e-6), steady(3e8, 30e-6)});
+  EXPECT_LT(seen.seconds, 1.01 * n / 3e8);
+}
+
 TEST(schedule, gives_out_each_index_once_whatever_the_devices_do) {
   std::mt19937_64 bits(1);
   const auto power = [&](double low, double high) {
