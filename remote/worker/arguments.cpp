@@ -46,7 +46,7 @@ arguments::arguments(const signature& of, std::span<std::byte> message, std::uin
   cursor next(message);
   for (std::size_t i = 0; i < of.parameters.size(); ++i) {
     const parameter& each = of.parameters[i];
-    slot& mine = slots_[i];
+    slot& mine = slots_[i] = {};
     addresses_[i] = static_cast<void*>(&mine.elements);
     switch (each.is) {
       case role::sent:

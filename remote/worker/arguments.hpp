@@ -34,12 +34,13 @@ class arguments {
   [[nodiscard]] void* const* addresses() const { return addresses_.data(); }
 
  private:
+  /// Only those that the call has are cleared.
   struct slot {
-    std::byte* elements = nullptr;
-    std::uint64_t count = 0;
-    std::uint64_t id = 0;  ///< As the client gave it.
-    sent_bytes data{};
-    bool on_gpu = false;  ///< `elements` is an address there.
+    std::byte* elements;
+    std::uint64_t count;
+    std::uint64_t id;  ///< As the client gave it.
+    sent_bytes data;
+    bool on_gpu;  ///< `elements` is an address there.
   };
 
   [[nodiscard]] std::span<std::uint64_t> handles(std::size_t index) const;
@@ -51,7 +52,7 @@ class arguments {
 
   const signature& of_;
   std::array<slot, most_parameters> slots_;
-  std::array<void*, most_parameters> addresses_{};
+  std::array<void*, most_parameters> addresses_;
   std::unique_ptr<std::byte[]> generated_;
   std::size_t generated_size_ = 0;
 };

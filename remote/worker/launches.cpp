@@ -33,7 +33,13 @@ std::vector<kernel_parameter> layout_of(CUfunction function) {
 
 void point_to_arguments(CUfunction function, std::span<const std::byte> arguments,
                         std::vector<void*>& pointers) {
-  const auto layout = attached<std::vector<kernel_parameter>>(handle_kind::function, function);
+  // The last kernel's layout, for as long as its handle lives.
+  thread_local std::pair<CUfunction, std::weak_ptr<std::vector<kernel_parameter>>> last;
+  auto layout = last.first == function ? last.second.lock() : nullptr;
+  if (!layout) {
+    layout = attached<std::vector<kernel_parameter>>(handle_kind::function, function);
+    last = {function, layout};
+  }
   require(arguments.size() == packed_size(*layout) && (arguments.data() != nullptr || arguments.empty()));
   pointers.clear();
   for (const kernel_parameter& each : *layout)
