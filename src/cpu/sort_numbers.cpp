@@ -98,9 +98,17 @@ void sort_as(team& workers, Bits* keys, size_t n, const number_order& order) {
     }
   }
   const key_code<T> code(order.descending);
+  const auto decode = [&] {
+    if (!code.changes_nothing()) for_indices(workers, n, [=](size_t i) { keys[i] = code.decode(keys[i]); });
+  };
   if (!code.changes_nothing()) for_indices(workers, n, [=](size_t i) { keys[i] = code.encode(keys[i]); });
-  sort_unsigned(workers, keys, n);
-  if (!code.changes_nothing()) for_indices(workers, n, [=](size_t i) { keys[i] = code.decode(keys[i]); });
+  try {
+    sort_unsigned(workers, keys, n);
+  } catch (...) {
+    decode();
+    throw;
+  }
+  decode();
   if (!zeros.empty()) {
     std::copy(zeros.begin(), zeros.end(),
               std::find_if(keys, keys + n, [](Bits key) { return bits_as<T>(key) == 0; }));

@@ -59,7 +59,7 @@ void team::run_together(std::size_t pieces, order how, const void* f, erased_pie
     }
   };
   if (gang* const others = gang::led()) {
-    others->post(pieces, run_piece);
+    others->post(pieces, std::cref(run_piece));
   } else {
     std::size_t done = 0;
     if (probe) {
@@ -68,17 +68,23 @@ void team::run_together(std::size_t pieces, order how, const void* f, erased_pie
         call(f, done++, 0);
     }
     if (done == pieces) return;
-    const scratch<std::size_t> next(dealer::row, balance || how == order::in_turn ? threads : 1);
-    while (done < pieces && !take_cores()) call(f, done++, 0);
-    if (done == pieces) return;
-    probe = false;
-    shared_work_ = true;
-    const std::size_t lanes = std::min(static_cast<std::size_t>(threads), pieces - done);
-    const dealer rules(rule_for(how, balance), done, pieces, lanes, next.row());
-    alignas(64) const auto share = [rules, run_piece](int worker) {
-      rules.deal(static_cast<std::size_t>(worker), [&](std::size_t k) { run_piece(k, worker); });
-    };
-    run_and_return_cores(shares_of(static_cast<int>(lanes), share, f));
+    try {
+      const scratch<std::size_t> next(dealer::row, balance || how == order::in_turn ? threads : 1);
+      while (done < pieces && !take_cores()) run_piece(done++, 0);
+      if (done < pieces) {
+        probe = false;
+        shared_work_ = true;
+        const std::size_t lanes = std::min(static_cast<std::size_t>(threads), pieces - done);
+        const dealer rules(rule_for(how, balance), done, pieces, lanes, next.row());
+        alignas(64) const auto share = [rules, run_piece](int worker) {
+          rules.deal(static_cast<std::size_t>(worker), [&](std::size_t k) { run_piece(k, worker); });
+        };
+        run_and_return_cores(shares_of(static_cast<int>(lanes), share, f));
+      }
+    } catch (const std::exception&) {
+      // There was no memory to start the team. An algorithm may be half done, so the pass must still happen.
+      while (done < pieces) run_piece(done++, 0);
+    }
   }
   if (!thrown) return;
   failed_ = false;

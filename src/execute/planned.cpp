@@ -84,7 +84,13 @@ class planned_call {
   std::size_t run() {
     std::string refusals;
     for (;;) {
-      choose();
+      try {
+        choose();
+      } catch (const std::bad_alloc&) {
+        // This may be the last step of an algorithm that has moved elements aside.
+        team alone;
+        return run_on_cpu(work_, alone).appended;
+      }
       habit.note_calls(plan_.stands_for);
       if (should_sample()) return sampled().appended;
       const offer& taken = *plan_.taken;

@@ -6,8 +6,10 @@
 namespace yoke::detail {
 
 bucket::entry& bucket::add(const lane& wanted) {
+  keys_.reserve(keys_.size() + 1);  // So that both lists grow, or neither.
+  entry& added = *entries.emplace_back(std::make_unique<entry>(entry{wanted}));
   keys_.push_back(key_of(wanted));
-  return *entries.emplace_back(std::make_unique<entry>(entry{wanted}));
+  return added;
 }
 
 history& history::of(site& where) {

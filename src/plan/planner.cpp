@@ -386,7 +386,7 @@ lane lane_in_split(const offer& device, std::size_t size) {
   return {route::split, device.place, traffic_class(device.traffic, static_cast<double>(size))};
 }
 
-void learn(site& where, std::size_t size, const lane& how, double seconds) {
+void learn(site& where, std::size_t size, const lane& how, double seconds) try {
   constexpr double shortest = 1e-9;
   size = std::max<std::size_t>(size, 1);
   history& past = history::of(where);
@@ -394,6 +394,7 @@ void learn(site& where, std::size_t size, const lane& how, double seconds) {
   bucket& known = past.at(size_class(size));
   known.size = static_cast<double>(size);
   known[how].timings.add(std::max(seconds, shortest) / known.size);
+} catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the call has run, and must not fail now
 }
 
 void allow_shortcut(site& where, const demand& asked, const choice& made, std::span<const offer> offers,

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <utility>
 
 #include "yoke/cpu/elementwise.hpp"
@@ -25,7 +26,22 @@ void find_buckets(const join_step& step, const void* keys, const number_order& o
 
 namespace on_cpu {
 
-/// Sets `column[i]` to what was at `column[sources[i]]`. If `last`, it may use `sources` as its scratch.
+/// `permute` on one thread and in no memory, by following each cycle.
+template <class T>
+void permute_in_place(T* column, std::size_t n, std::uint64_t* sources) {
+  constexpr std::uint64_t visited = std::uint64_t{1} << 63;
+  for (std::size_t start = 0; start < n; ++start) {
+    for (std::size_t at = start; sources[at] < visited;) {
+      const std::size_t from = std::exchange(sources[at], sources[at] | visited);
+      if (from != start) std::swap(column[at], column[from]);
+      at = from;
+    }
+    sources[start] &= ~visited;
+  }
+}
+
+/// Sets `column[i]` to what was at `column[sources[i]]`. If `last`, it may use `sources` as its scratch. It
+/// does not fail for want of memory, since other columns may have been permuted already.
 template <class T>
 void permute(team& workers, T* column, std::size_t n, std::uint64_t* sources, bool last) {
   constexpr std::size_t ahead = 32;
@@ -47,8 +63,13 @@ void permute(team& workers, T* column, std::size_t n, std::uint64_t* sources, bo
           [=](std::size_t i) { std::memcpy(static_cast<void*>(column + i), sources + i, sizeof(T)); });
     }
   }
-  const scratch<T> storage(n);
-  T* moved = storage.row();
+  std::optional<scratch<T>> storage;
+  try {
+    storage.emplace(n);
+  } catch (const std::exception&) {
+    return on_cpu::permute_in_place(column, n, sources);
+  }
+  T* moved = storage->row();
   reorder([=](std::size_t i, T& x) { moved[i] = std::move(x); },
           [=](std::size_t i) { column[i] = std::move(moved[i]); });
 }
