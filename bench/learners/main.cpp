@@ -28,6 +28,19 @@ detail::calibration samples_from(const char* path) {
   throw std::runtime_error(std::string(path) + " is not a profile that `yoke tune` has filled");
 }
 
+/// The mean over several shuffles, since the few wrong choices depend on which neighbours a fold takes away.
+score five_fold(const learner& tried, std::span<const decision> all) {
+  constexpr unsigned shuffles = 5;
+  score mean{0, 0, 0, 1};
+  for (unsigned seed = 1; seed <= shuffles; ++seed) {
+    const score got = cross_validate(tried, all, random_folds(all, 5, seed));
+    for (const auto member : {&score::accuracy, &score::clear_accuracy, &score::time_lost})
+      mean.*member += got.*member / shuffles;
+    mean.worst = std::max(mean.worst, got.worst);
+  }
+  return mean;
+}
+
 void compare(const detail::calibration& measured, cost_from source) {
   const std::vector<decision> all = decisions_of(measured, source);
   const auto on_gpu = std::ranges::count_if(all, &decision::gpu_wins);
@@ -42,8 +55,7 @@ void compare(const detail::calibration& measured, cost_from source) {
   support::table_rows rows;
   for (const learner& each : learners) {
     std::vector<std::string>& row = rows.emplace_back(1, each.name);
-    for (const std::vector<int>& folds : {random_folds(all, 5), folds_by_kernel(all)}) {
-      const score got = cross_validate(each, all, folds);
+    for (const score& got : {five_fold(each, all), cross_validate(each, all, folds_by_kernel(all))}) {
       for (const double part : {got.accuracy, got.clear_accuracy, got.time_lost})
         row.push_back(fmt::format("{:.2f}%", 100 * part));
       row.push_back(fmt::format("{:.2f}x", got.worst));

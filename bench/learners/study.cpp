@@ -120,12 +120,12 @@ score cross_validate(const learner& tried, std::span<const decision> all, std::s
   return {sums.accuracy / count, sums.clear_accuracy / clear, std::expm1(sums.time_lost / count), sums.worst};
 }
 
-std::vector<int> random_folds(std::span<const decision> all, int count) {
+std::vector<int> random_folds(std::span<const decision> all, int count, unsigned seed) {
   std::vector<const detail::sample*> order;
   for (const decision& each : all) {
     if (order.empty() || order.back() != each.at) order.push_back(each.at);
   }
-  std::shuffle(order.begin(), order.end(), std::mt19937(1));
+  std::shuffle(order.begin(), order.end(), std::mt19937(seed));
   std::map<const detail::sample*, int> fold_of;
   for (const detail::sample* at : order) fold_of.emplace(at, static_cast<int>(fold_of.size()) % count);
   std::vector<int> folds;

@@ -55,7 +55,7 @@ struct score {
 score cross_validate(const learner& tried, std::span<const decision> all, std::span<const int> folds);
 
 /// A kernel's two decisions at one size share its time on the CPU, and so stay together.
-std::vector<int> random_folds(std::span<const decision> all, int count);
+std::vector<int> random_folds(std::span<const decision> all, int count, unsigned seed);
 std::vector<int> folds_by_kernel(std::span<const decision> all);
 
 }  // namespace yoke::study

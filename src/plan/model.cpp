@@ -99,9 +99,9 @@ cost_model::view cost_model::view_of(const calibration& measured, const curve& k
 double cost_model::correction(view point::* seen, route how, const workload& call, double core,
                               bool waits) const {
   if (points_.empty()) return 1;
-  constexpr float other_algorithm = 4;
+  constexpr float other_algorithm = 8;
   constexpr float other_waiting = 16;
-  constexpr float nearest = 0.5F;  // So that no one sample, with its noise, decides.
+  constexpr float nearest = 0.2F;  // So that no one sample, with its noise, decides.
   const position here = position_of(call, core);
   const std::size_t algorithm = std::hash<std::string_view>()(call.algorithm);
   float weights = 1e-7F;  // Far from every sample, the formula stands.
@@ -113,7 +113,7 @@ double cost_model::correction(view point::* seen, route how, const workload& cal
                      (how != route::gpu || each.waits == waits ? 0 : other_waiting);
     for (std::size_t k = 0; k < here.size(); ++k)
       distance += (here[k] - from.where[k]) * (here[k] - from.where[k]);
-    const float weight = 1 / (distance * distance * distance * distance);
+    const float weight = 1 / (distance * distance * distance);
     weights += weight;
     errors += weight * from.error[how];
   }
