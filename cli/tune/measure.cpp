@@ -114,7 +114,9 @@ class sweep {
         entrant& next = entrants_[k];
         // A slow kernel leaves the time that is left to the quick ones.
         const double left = seconds - watch.seconds();
-        next.stopped |= step >= 2 && next.latest * growth > std::min(left, seconds / 4) / 6;
+        // Round trips do not grow with the size.
+        const double expected = next.latest + (growth - 1) * std::max(next.latest - next.least, 0.0);
+        next.stopped |= step >= 2 && expected > std::min(left, seconds / 4) / 6;
         if (next.stopped) continue;
         const double rounds =
             (static_cast<double>(step) + static_cast<double>(k) / static_cast<double>(entrants_.size()));
@@ -147,6 +149,7 @@ class sweep {
     detail::curve found;
     std::vector<std::vector<detail::sample>> takes{};  ///< Of each sample.
     double latest = 0;                                 ///< What its last sample took.
+    double least = INFINITY;                           ///< And its shortest.
     bool stopped = false;
   };
 
@@ -165,6 +168,7 @@ class sweep {
     // A stall says nothing of the next size.
     const double calls = 10 * seconds_of_calls(next.found.samples.back());
     next.latest = std::min({watch.seconds(), calls, next.latest == 0 ? calls : 2 * growth * next.latest});
+    next.least = std::min(next.least, next.latest);
   } catch (const error& refusal) {
     notes_.push_back("Sizes from " + std::to_string(size) + " on were not measured: " + refusal.what() + ".");
     next.stopped = true;

@@ -38,6 +38,7 @@ double bench::time(const kernel& timed, std::size_t size, route how) {
   constexpr double shortest_batch = 100e-6;
   constexpr double long_call = 2e-3;
   const bool resident = how == route::gpu;
+  const double waiting = link_.round_trip - std::min(link_.round_trip / 2, 5e-6);
   const auto batch = [&](int calls) {
     if (timed.reset != nullptr) {
       forced_.how = resident || how == route::alone ? how : route::together;
@@ -49,11 +50,13 @@ double bench::time(const kernel& timed, std::size_t size, route how) {
     if (!resident || forced_.traffic.waits) return watch.seconds() / calls;
     // A loop of queued calls waits only once.
     yoke::wait();
-    return std::max(watch.seconds() - link_.round_trip / 2, watch.seconds() / 4) / calls;
+    return std::max(watch.seconds() - waiting, watch.seconds() / 10) / calls;
   };
   double once = batch(1);
   if (once < long_call || how == route::gpu_staged) once = batch(1);
-  const double length = std::max(shortest_batch, resident ? 8 * link_.round_trip : 0);
+  const bool queued = resident && !forced_.traffic.waits && timed.reset == nullptr;
+  const double length = std::max(shortest_batch, queued ? 2 * link_.round_trip : 0);
+  if (queued && length > shortest_batch) once = batch(static_cast<int>(length / once) + 1);
   const int calls = timed.reset != nullptr ? 1 : static_cast<int>(std::min(length / once, 200.0)) + 1;
   std::vector<double> times(once > 10 * long_call ? 1 : 3);
   for (double& each : times) each = batch(calls);
