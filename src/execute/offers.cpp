@@ -175,6 +175,7 @@ void offers::add_split(planner& plan, const demand& asked) {
     made.start = std::max(made.start, each.start);
     scattering += each.whole_move + each.fetch_back;
     if (each.is_gpu()) made.link = each.link;
+    made.busy = std::max(made.busy, each.busy);
     made.fetch_back = std::max(made.fetch_back, each.fetch_back / 2);
   }
   if (forecast == 0) forecast = split_seconds(work_, {shares_, count_}, asked.threads);

@@ -68,7 +68,7 @@ bool ready_on_host(std::span<const operand> operands, void** pointers) {
       *pointers++ = memory_of(each);
       continue;
     }
-    std::byte* const data = each.where.owner->idle_on_host(range_of(each).end);
+    std::byte* const data = each.where.owner->idle_on_host(range_of(each).end, each.written());
     if (data == nullptr) return false;
     *pointers++ = data + each.where.at;
   }

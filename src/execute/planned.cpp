@@ -91,7 +91,7 @@ class planned_call {
         team alone;
         return run_on_cpu(work_, alone).appended;
       }
-      habit.note_calls(plan_.stands_for);
+      habit.note_calls(plan_.taken->is_gpu() ? 1 : plan_.stands_for);
       if (should_sample()) return sampled().appended;
       const offer& taken = *plan_.taken;
       from_.settle(plan_);
@@ -228,7 +228,7 @@ class planned_call {
     if (plan_.trial && !by_clock) history::of(*work_.timings).trial_on = taken.place;
     disallow_shortcut(*work_.timings, asked_.size);
     if (told_ == nullptr && !done.streamed)
-      allow_gpu_shortcut(*work_.timings, asked_, plan_, work_.where.where, done.seconds);
+      allow_gpu_shortcut(*work_.timings, asked_, plan_, from_.all(), work_.where.where, done.seconds);
     return done;
   }
 
@@ -267,13 +267,13 @@ class planned_call {
 
 std::size_t run_planned(const job& work, account* told) {
   latest = work.timings;
-  const int place = take_gpu_shortcut(*work.timings, work.size.cost_follows, work.where.where);
+  const int place = take_gpu_shortcut(*work.timings, work.size.cost_follows, work.where.where, habit.part());
   try {
     if (place != host_place && all_there(work, place)) {
       for (const operand& each : work.operands) {
         if (each.where.owner != nullptr) each.where.owner->maker.store(nullptr, std::memory_order_relaxed);
       }
-      return run_told_on_gpu(work, place, false, told).appended;
+      return run_unplanned(work, place, told);
     }
   } catch (const gpu_refusal&) {  // NOLINT(bugprone-empty-catch): the planner passes it over
   }
@@ -292,7 +292,9 @@ std::size_t run_unplanned(const job& work, int place, account* told) {
 
 void collect_timings(int place) {
   for (const gpu_timing& timing : opened_gpu(place)->take_timings()) {
-    learn(*timing.where, timing.size, {route::gpu, place}, timing.seconds);
+    constexpr double timers_own = 1.5e-6;
+    learn(*timing.where, timing.size, {route::gpu, place},
+          std::max(timing.seconds - timers_own, timing.seconds / 2));
     report_kernels(timing.where, timing.seconds);
   }
 }

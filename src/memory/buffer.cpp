@@ -115,7 +115,8 @@ void buffer::note_change() {
   const bool only = std::all_of(replicas_.begin(), replicas_.end(),
                                 [&](const replica& r) { return &r == host || r.current.empty(); });
   const bool idle =
-      host != nullptr && only && guards_.empty() && filled_.empty() && host->current.contains({0, size_});
+      host != nullptr && guards_.empty() && filled_.empty() && host->current.contains({0, size_});
+  only_on_host_.store(only, std::memory_order_relaxed);
   idle_.store(idle ? host->data : nullptr, std::memory_order_release);
 }
 

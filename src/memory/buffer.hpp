@@ -24,11 +24,11 @@ class buffer : public std::enable_shared_from_this<buffer> {
   buffer& operator=(const buffer&) = delete;
   ~buffer();
 
-  /// The host's copy, if that is the only one and `end` is inside it and no guard lives; else null. Takes no
-  /// lock.
-  [[nodiscard]] std::byte* idle_on_host(std::size_t end) const {
+  /// The host's copy, if that is all current, and for a `write` the only one, and `end` is inside it and no
+  /// guard lives; else null. Takes no lock.
+  [[nodiscard]] std::byte* idle_on_host(std::size_t end, bool write) const {
     std::byte* const data = idle_.load(std::memory_order_acquire);
-    return end <= size_ ? data : nullptr;
+    return end <= size_ && (!write || only_on_host_.load(std::memory_order_relaxed)) ? data : nullptr;
   }
 
   /// Whether every place's copy is the same managed memory.
@@ -127,6 +127,7 @@ class buffer : public std::enable_shared_from_this<buffer> {
   std::size_t tickets_ = 0;
   bool listed_ = false;
   std::atomic<std::byte*> idle_{nullptr};
+  std::atomic<bool> only_on_host_{false};
 };
 
 }  // namespace yoke::detail

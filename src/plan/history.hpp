@@ -127,6 +127,7 @@ class history {
     std::atomic<std::size_t> size{0};
     std::atomic<int> place{0};
     std::atomic<policy::kind> under{};
+    std::atomic<double> waited{0};  ///< As `demand::waited`, when it was allowed.
   } to_gpu;
   std::atomic<int> trial_on{lane::host};  ///< The GPU that owes the time of the latest call.
   std::atomic<bool> recalled{false};      ///< Whether the profile has been asked about it.

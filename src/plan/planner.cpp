@@ -28,6 +28,13 @@ void note_skipping(site& where, std::size_t size, int one_in) {
   past.at(size_class(size)).stands_for = static_cast<unsigned>(one_in);
 }
 
+/// While another device is better but for a one-off cost, each call must count towards that.
+bool is_best(const choice& made, std::span<const offer> offers) {
+  return std::ranges::none_of(offers, [&](const offer& each) {
+    return &each != made.taken && each.hoped < made.taken->cost && each.cost < 1.2 * made.taken->cost;
+  });
+}
+
 bool uses_team(route how) { return how != route::alone && how != route::gpu; }
 
 route route_of(const offer& gpu) { return gpu.traffic.staged() ? route::gpu_staged : route::gpu; }
@@ -177,15 +184,22 @@ planner::estimate planner::estimate_at_this_size(const offer& device, const lane
   return {timings.expected(size_, hoped), guess, timings};
 }
 
+/// What the formula gives the kernels, or all that copies and launches cannot well account for.
+double planner::busy_part(const offer& gpu, double seconds) const {
+  const cost_model& model = model_for(gpu);
+  const double kernels =
+      formula(model.constants(), route::gpu, asked_.call, core_, {.waits = true}, {.round_trip = 0});
+  return std::max(kernels, seconds - 2 * model.around_kernels(0, gpu.traffic, gpu.link)) / seconds;
+}
+
 double planner::cost_of(const offer& device, const lane& how, double seconds) const {
   double besides = (how.how == route::split ? 0 : device.extra) + fetched_ * device.fetch_back;
   // Fetching the results waits for them too.
   if (device.is_gpu() && !device.traffic.waits)
     besides += std::max(asked_.waited - fetched_, 0.0) * device.link.round_trip;
   if (asked_.power == nullptr || seconds == 0) return seconds + besides;
-  if (!device.is_gpu()) return seconds * asked_.power->relative(how.how, 1) + besides;
-  const double busy = 1 - model_for(device).around_kernels(0, device.traffic, device.link) / seconds;
-  return seconds * asked_.power->relative(route_of(device), busy) + besides;
+  if (!device.is_gpu()) return seconds * asked_.power->relative(how.how, device.busy) + besides;
+  return seconds * asked_.power->relative(route_of(device), busy_part(device, seconds)) + besides;
 }
 
 template <class F>
@@ -225,6 +239,7 @@ void planner::price(offer& device) {
       device.measured = measured;
     }
   });
+  if (asked_.power != nullptr && device.is_gpu()) device.busy = busy_part(device, device.seconds);
 }
 
 std::pair<double, bool> planner::time_in_split(const offer& device) {
@@ -320,13 +335,14 @@ void planner::retry_losers(std::span<const offer> offers, choice& made) {
       const double cold_start = untried && each.place != lane::host                ? record::usual_cold_start
                                 : uses_team(how.how) && !uses_team(winner.how.how) ? waking_team
                                                                                    : 0;
-      const double gap = (untried ? cost_of(each, how, now.hoped) : cost) - winning + cold_start;
+      const double gap = (untried ? cost_of(each, how, now.hoped) : cost) - winning;
       timings.neglected.seconds += (calls - 1) * winning;
       // All of a team's first timings can fall in one slow spell, which those at another size give away.
       const bool doubted = whole_device && how.how == route::together && !untried &&
                            known_.inherited_rate != 0 &&
                            known_.inherited_rate * size_ / asked_.threads < winning / 2;
-      if (timings.due(winning, gap, 3 * each.move, best < 0.8 * winning || doubted)) made = {&each, how};
+      if (timings.due(winning, gap, 3 * each.move + cold_start, best < 0.8 * winning || doubted))
+        made = {&each, how};
     });
   }
 }
@@ -364,7 +380,9 @@ choice planner::finish(choice made) {
   made.core_time = core_;
   made.core_known = core_known_;
   made.trial = expected.timings.samples() < record::settled;
-  made.shaky = expected.timings.has_stalled();
+  // Watching each queued call on a far GPU would cost many times the call.
+  made.shaky = expected.timings.has_stalled() &&
+               (made.how.how != route::gpu || taken.link.round_trip < 4 * made.seconds);
   made.eagerness = known_.eagerness;
   // Reading a GPU's timers can take a round trip, so it is kept to a small part of the time.
   const double interval = std::clamp(60 * taken.link.round_trip / made.seconds, 2.0, 4096.0);
@@ -402,15 +420,11 @@ void allow_shortcut(site& where, const demand& asked, const choice& made, std::s
   // Beyond this, planning is too small a part of a call to matter.
   constexpr double longest = 40e-6;
   const route taken = made.how.how;
-  // While another device is better but for a one-off cost, each call must count towards that.
-  const bool best = std::ranges::none_of(offers, [&](const offer& each) {
-    return &each != made.taken && each.hoped < made.taken->cost && each.cost < 1.2 * made.taken->cost;
-  });
   // With one thread at hand, a call has not been compared with a team.
   const bool compared = asked.threads > 1 || made.seconds < asked.model->constants().fork ||
                         asked.model->constants().speedup <= 1;
-  const bool settled = !made.trial && (!made.shaky || taken == route::alone) && best && compared &&
-                       std::max(seconds, made.seconds) < longest;
+  const bool settled = !made.trial && (!made.shaky || taken == route::alone) && is_best(made, offers) &&
+                       compared && std::max(seconds, made.seconds) < longest;
 
   if (!settled || taken != route::alone) disallow_shortcut(where, asked.size);
   if (settled) note_skipping(where, asked.size, taken == route::alone ? 64 : 8);
@@ -422,13 +436,13 @@ void allow_shortcut(site& where, const demand& asked, const choice& made, std::s
     where.alone_below.store(limit, std::memory_order_release);
 }
 
-void allow_gpu_shortcut(site& where, const demand& asked, const choice& made, policy::kind under,
-                        double seconds) {
+void allow_gpu_shortcut(site& where, const demand& asked, const choice& made, std::span<const offer> offers,
+                        policy::kind under, double seconds) {
   constexpr double longest = 200e-6;
   constexpr int one_in_when_waiting = 8;
   const offer& gpu = *made.taken;
   if (made.trial || made.shaky || gpu.traffic.staged() || gpu.move != 0 || asked.results_fetched ||
-      made.seconds > longest || (gpu.traffic.waits && seconds > 2 * made.seconds)) {
+      !is_best(made, offers) || made.seconds > longest || (gpu.traffic.waits && seconds > 2 * made.seconds)) {
     return;
   }
   const int one_in = gpu.traffic.waits ? one_in_when_waiting : made.timing_interval;
@@ -437,12 +451,14 @@ void allow_gpu_shortcut(site& where, const demand& asked, const choice& made, po
   shortcut.size = asked.size;
   shortcut.place = gpu.place;
   shortcut.under = under;
+  shortcut.waited = asked.waited;
   shortcut.calls_left = one_in - 1;
 }
 
-int take_gpu_shortcut(site& where, std::size_t size, policy::kind under) {
+int take_gpu_shortcut(site& where, std::size_t size, policy::kind under, double waited) {
   history::gpu_shortcut& shortcut = history::of(where).to_gpu;
-  const bool open = shortcut.calls_left > 0 && shortcut.size == size && shortcut.under == under;
+  const bool open = shortcut.calls_left > 0 && shortcut.size == size && shortcut.under == under &&
+                    waited < shortcut.waited + 0.25;
   return open && shortcut.calls_left-- > 0 ? shortcut.place.load() : lane::host;
 }
 

@@ -48,6 +48,7 @@ struct offer {
   double cost = 0;     ///< The cost as far as is known,
   double seconds = 0;  ///< and that time.
   bool measured = false;
+  double busy = 0;  ///< The part of it in which a GPU runs kernels, where energy counts.
 
   [[nodiscard]] bool is_gpu() const { return place != lane::host && place != lane::several; }
   /// Until a route has been timed twice, its time may be mostly a cold start.
@@ -109,6 +110,7 @@ class planner {
   estimate estimate_at_this_size(const offer& device, const lane& how);
   estimate estimate_alone();
   [[nodiscard]] double carried_over(const lane& how, double guess) const;
+  [[nodiscard]] double busy_part(const offer& gpu, double seconds) const;
   [[nodiscard]] double cost_of(const offer& device, const lane& how, double seconds) const;
   template <class F>
   void for_each_lane(const offer& device, const F& f) const;
@@ -142,10 +144,10 @@ void allow_shortcut(site& where, const demand& asked, const choice& made, std::s
 void disallow_shortcut(site& where, std::size_t size);
 
 /// The same for a call that has just run on a GPU, under policy `under`.
-void allow_gpu_shortcut(site& where, const demand& asked, const choice& made, policy::kind under,
-                        double seconds);
+void allow_gpu_shortcut(site& where, const demand& asked, const choice& made, std::span<const offer> offers,
+                        policy::kind under, double seconds);
 /// The GPU that a call may take unplanned if all its data is there, or `lane::host`.
-int take_gpu_shortcut(site& where, std::size_t size, policy::kind under);
+int take_gpu_shortcut(site& where, std::size_t size, policy::kind under, double waited);
 
 /// Notes that a team with nothing to do took much of the time of a call of `size`.
 void note_stalling_team(site& where, std::size_t size);

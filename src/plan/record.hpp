@@ -62,20 +62,19 @@ class record {
     if (added_ % long_reign == 0) neglected = {};
   }
 
-  /// Called when this route loses to one that takes `winner`, where trying it would lose `gap`, and
-  /// `moves` on top. True, with the timings forgotten, when it should be tried again: rarely enough to cost a
-  /// few per cent at first, and less each time. One that was better once has probably met a slow spell, and
-  /// waits less.
-  bool due(double winner, double gap, double moves, bool overtaken) {
+  /// Called when this route loses to one that takes `winner`, where a trial would lose `gap` in its runs and
+  /// `setup` before them. True, with the timings forgotten, when it should be tried again: rarely enough to
+  /// cost a few per cent at first, and less each time. One that was better once has probably met a slow
+  /// spell, and waits less.
+  bool due(double winner, double gap, double setup, bool overtaken) {
     constexpr std::array patience{100.0, 400.0, 1600.0};
-    constexpr double calls_after_overtaking = 12;
     constexpr double long_enough = 10;
-    const double price = std::max(gap + moves, winner / 4);
-    const double wait =
-        overtaken && neglected.retries == 0
-            ? calls_after_overtaking * winner + 3 * moves
-            : std::min(patience[static_cast<std::size_t>(neglected.retries - int{overtaken})] * price,
-                       std::max(patience[0] * price, long_enough));
+    const double price = std::max(gap + setup, winner / 4);
+    const std::array after_overtaking{12 * winner + 3 * setup, 100 * std::max(gap, winner / 4) + 10 * setup,
+                                      400 * price};
+    const auto retries = static_cast<std::size_t>(neglected.retries);
+    const double wait = std::min(overtaken ? after_overtaking[retries] : patience[retries] * price,
+                                 std::max(patience[0] * price, long_enough));
     neglected.seconds += winner;
     if (neglected.seconds < wait) return false;
     neglected = {0, std::min(neglected.retries + 1, most_retries)};

@@ -163,12 +163,13 @@ TEST(planner, lets_short_queued_calls_skip_it_for_a_while) {
   site timings;
   const demand asked{{}, 1000};
   const offer device{.place = 1};
-  allow_gpu_shortcut(timings, asked, {.taken = &device, .seconds = 5e-6, .timing_interval = 3}, fastest.where,
-                     0);
-  EXPECT_EQ(take_gpu_shortcut(timings, 1001, fastest.where), lane::host);
-  EXPECT_EQ(take_gpu_shortcut(timings, 1000, cpu.where), lane::host);
+  allow_gpu_shortcut(timings, asked, {.taken = &device, .seconds = 5e-6, .timing_interval = 3}, {},
+                     fastest.where, 0);
+  EXPECT_EQ(take_gpu_shortcut(timings, 1001, fastest.where, 0), lane::host);
+  EXPECT_EQ(take_gpu_shortcut(timings, 1000, cpu.where, 0), lane::host);
+  EXPECT_EQ(take_gpu_shortcut(timings, 1000, fastest.where, 1), lane::host);
   for (const int place : {1, 1, lane::host})
-    EXPECT_EQ(take_gpu_shortcut(timings, 1000, fastest.where), place);
+    EXPECT_EQ(take_gpu_shortcut(timings, 1000, fastest.where, 0), place);
 }
 
 TEST(planner, soon_tries_a_team_again_whose_first_runs_were_all_slow) {
