@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cmath>
 #include <memory>
 
 #include "execute/operands.hpp"
@@ -179,6 +180,7 @@ void offers::add_split(planner& plan, const demand& asked) {
     made.fetch_back = std::max(made.fetch_back, each.fetch_back / 2);
   }
   if (forecast == 0) forecast = split_seconds(work_, {shares_, count_}, asked.threads);
+  if (std::isinf(forecast)) return;  // One device would get it all, which is that device's own route.
   made.extra = forecast;
   if (must_try) {
     made.extra = std::min(made.extra, best_alone);
