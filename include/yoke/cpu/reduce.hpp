@@ -200,7 +200,7 @@ struct segmented_reduce : assisting {
         A total = init;
         if (end - begin >= long_segment) {
           team alone;
-          reduce::run(Crew{alone}, end - begin, from_index(in.at, begin), op, init, &total);
+          reduce::run(Crew{alone}, end - begin, detail::from_index(in.at, begin), op, init, &total);
         } else {
           for (std::size_t i = begin; i < end; ++i)
             total = detail::combine<A>(op, std::move(total), detail::as<A>(in.at[i]));
@@ -218,23 +218,6 @@ struct segmented_reduce : assisting {
     needed[0] = {first, static_cast<std::size_t>(offsets.at[step.end]) - first};
     needed[1] = {step.begin, step.end - step.begin + 1};
     return 0;
-  }
-
- private:
-  template <class In>
-  struct shifted {
-    In in;
-    std::size_t by;
-    YOKE_DETAIL_FLAT decltype(auto) operator[](std::size_t i) const { return in[by + i]; }
-  };
-
-  template <class In>
-  static auto from_index(const In& in, std::size_t begin) {
-    if constexpr (std::is_pointer_v<In>) {
-      return in + begin;
-    } else {
-      return shifted<In>{in, begin};
-    }
   }
 };
 

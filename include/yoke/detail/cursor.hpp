@@ -206,6 +206,29 @@ struct zip_cursor {
   }
 };
 
+template <class Cursor>
+struct shifted_cursor {
+  Cursor base;
+  std::size_t by;
+
+  YOKE_DETAIL_EITHER_SIDE
+  template <class Index>
+  YOKE_DETAIL_INLINE decltype(auto) operator[](Index i) const {
+    return base[by + i];
+  }
+};
+
+/// A cursor whose element 0 is `cursor[first]`. A pointer stays one.
+YOKE_DETAIL_EITHER_SIDE
+template <class Cursor>
+YOKE_DETAIL_INLINE auto from_index(const Cursor& cursor, std::size_t first) {
+  if constexpr (std::is_pointer_v<Cursor>) {
+    return cursor + first;
+  } else {
+    return shifted_cursor<Cursor>{cursor, first};
+  }
+}
+
 /// Part of a range: `at[0]` is its element `first`.
 template <class Cursor>
 struct window {

@@ -47,7 +47,13 @@ struct nans_last {
     if constexpr (tuple_like<A> && one_of<Less, detail::less, greater>) {
       return detail::lexicographic(a, b, *this);
     } else if constexpr (std::is_floating_point_v<A> || std::is_floating_point_v<B>) {
+#ifdef __CUDA_ARCH__
+      // Asked even of a NaN, since a branch around it would take a sort half as long again.
+      const bool before = less(a, b);
+      return !detail::is_nan(a) & (detail::is_nan(b) | before);
+#else
       return !detail::is_nan(a) && (detail::is_nan(b) || less(a, b));
+#endif
     } else {
       return less(a, b);
     }
