@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include "cpu/gang.hpp"
 #include "cpu/threads.hpp"
 #include "gpu.hpp"
 #include "memory/intervals.hpp"
@@ -29,10 +30,14 @@ bool overlap(const streamed_array& a, const streamed_array& b) {
   return a.host < b.host + b.use.extent * b.element && b.host < a.host + a.use.extent * a.element;
 }
 
+bool all_direct(const pipeline& work) { return std::ranges::all_of(work.arrays, &streamed_array::direct); }
+
 /// Enough pieces to overlap, each long enough to hide its launches and to fill the GPU.
-std::size_t piece_bytes(std::size_t per_index, std::size_t n, std::size_t cap) {
+std::size_t piece_bytes(const pipeline& work, std::size_t per_index, std::size_t cap) {
   constexpr std::size_t filling_indices = std::size_t{1} << 17;
-  const std::size_t overlapping = std::clamp(per_index * n / 6, 2 * mebibyte, 32 * mebibyte);
+  // With no copies on the host to wait for, a piece costs little, and short ones overlap both ways sooner.
+  const bool fine = all_direct(work) && std::ranges::any_of(work.arrays, &streamed_array::comes_out);
+  const std::size_t overlapping = std::clamp(per_index * work.n / 6, 2 * mebibyte, (fine ? 4 : 32) * mebibyte);
   return std::min({std::max(overlapping, per_index * filling_indices), 64 * mebibyte, cap / 12});
 }
 
@@ -141,6 +146,13 @@ class staging::pass {
   }
 
   void retire(std::size_t p) const {
+    if (pieces_ > 1 && all_direct(work_)) {
+      // The GPU can wait for the slot itself, and the thread that leads it is then free.
+      cudaEvent_t done = events(p).downloaded;
+      if (p + 1 < pieces_) return check_cuda(cudaStreamWaitEvent(up_, done));
+      if (gang::led() != nullptr && work_.launch)
+        gang::led()->help_until([done] { return cudaEventQuery(done) != cudaErrorNotReady; });
+    }
     check_cuda(pieces_ > 1 ? cudaEventSynchronize(events(p).downloaded) : cudaStreamSynchronize(down_));
     for (const streamed_array& array : work_.arrays) {
       const interval part = bytes(array, p);
@@ -180,7 +192,7 @@ void staging::reserve(pipeline& work, std::size_t grain) {
   }
   work.length = std::max<std::size_t>(work.n, 1);
   if (grain != 0 && std::none_of(work.arrays.begin(), work.arrays.end(), is_whole)) {
-    const std::size_t fitting = piece_bytes(per_index, work.n, pool_.cap()) / per_index / grain * grain;
+    const std::size_t fitting = piece_bytes(work, per_index, pool_.cap()) / per_index / grain * grain;
     work.length = std::min(work.length, std::max(fitting, grain));
   }
   slot_bytes_ = 0;
@@ -196,7 +208,7 @@ void staging::reserve(pipeline& work, std::size_t grain) {
   }
   const std::size_t bytes = slot_bytes_ * std::clamp<std::size_t>(divide_up(work.n, work.length), 1, slots);
   if (passes_through) on_gpu_.ensure(bytes);
-  if (!std::ranges::all_of(work.arrays, &streamed_array::direct)) ensure_pinned(bytes);
+  if (!all_direct(work)) ensure_pinned(bytes);
 }
 
 void staging::run(const pipeline& work) {
