@@ -218,6 +218,25 @@ TEST_P(ordering, merge_takes_ties_from_the_first_range) {
   });
 }
 
+TEST_P(ordering, merge_puts_nans_last_and_takes_inputs_of_two_types) {
+  const std::size_t n = quick() ? 20'011 : 3'000'017;
+  auto left = awkward_floats<float>(n);
+  auto right = awkward_floats<float>(n / 2);
+  yoke::stable_sort(yoke::cpu, left);
+  yoke::stable_sort(yoke::cpu, right);
+  auto expected = left;
+  expected.insert(expected.end(), right.begin(), right.end());
+  yoke::stable_sort(yoke::cpu, expected);
+  yoke::vector<float> out(expected.size(), yoke::uninitialized);
+  yoke::merge(policy(), left, right, out);
+  EXPECT_TRUE(same(to_host(out), expected));
+
+  const auto narrow = serial::sorted(random_between(9001, 0, 5000));
+  auto wide = blank<std::int64_t>(narrow.size() + 4000);
+  yoke::merge(policy(), narrow, counting<std::int64_t>(4000), wide);
+  EXPECT_TRUE(same(wide, merged(serial::convert<std::int64_t>(narrow), counting<std::int64_t>(4000))));
+}
+
 TEST_P(ordering, top_k_for_any_k) {
   sweep(GetParam(), few_sizes(), [](auto at, std::size_t n) {
     const auto values = random_between(n, -9000, 9000);

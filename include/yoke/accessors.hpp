@@ -83,6 +83,37 @@ struct tally {
   }
 };
 
+/// Offers `Self::put(j, x)` as `add`, `min` or `max`, whichever `Op` is.
+template <class Self, class T, class Op>
+class combining {
+ public:
+  YOKE_DETAIL_INLINE void add(std::size_t j, T x) const
+    requires std::is_same_v<Op, plus>
+  {
+    pass_on(j, x);
+  }
+  YOKE_DETAIL_INLINE void min(std::size_t j, T x) const
+    requires std::is_same_v<Op, minimum>
+  {
+    pass_on(j, x);
+  }
+  YOKE_DETAIL_INLINE void max(std::size_t j, T x) const
+    requires std::is_same_v<Op, maximum>
+  {
+    pass_on(j, x);
+  }
+
+ private:
+  friend Self;
+  combining() = default;
+
+  YOKE_DETAIL_EITHER_SIDE
+  template <class X>
+  YOKE_DETAIL_INLINE void pass_on(std::size_t j, X x) const {
+    static_cast<const Self*>(this)->put(j, x);
+  }
+};
+
 }  // namespace detail
 
 /// For `write`, `update` and `overwrite`.
@@ -139,7 +170,7 @@ class atomic_accessor : public detail::accessor {
 
 /// For `sum_into`, `min_into` and `max_into`.
 template <class T, class Op>
-class combiner : public detail::accessor {
+class combiner : public detail::accessor, public detail::combining<combiner<T, Op>, T, Op> {
   using wide = detail::tally_t<T, Op>;
 
  public:
@@ -149,23 +180,9 @@ class combiner : public detail::accessor {
                               const detail::watch* check, std::size_t stride = 0)
       : accessor(size, check), held_(held), copy_(copy), stride_(stride) {}
 
-  YOKE_DETAIL_INLINE void add(std::size_t j, T x) const
-    requires std::is_same_v<Op, detail::plus>
-  {
-    put(j, x);
-  }
-  YOKE_DETAIL_INLINE void min(std::size_t j, T x) const
-    requires std::is_same_v<Op, minimum>
-  {
-    put(j, x);
-  }
-  YOKE_DETAIL_INLINE void max(std::size_t j, T x) const
-    requires std::is_same_v<Op, maximum>
-  {
-    put(j, x);
-  }
-
  private:
+  friend detail::combining<combiner, T, Op>;
+
   YOKE_DETAIL_INLINE void put(std::size_t j, wide x) const {
     if (held_ != nullptr) {
       held_->put(checked(j), x);

@@ -1,11 +1,10 @@
 #include "cpu/gang.hpp"
 
 #include <algorithm>
-#include <chrono>
-#include <thread>
 #include <utility>
 
 #include "cpu/cores.hpp"
+#include "cpu/spin.hpp"
 #include "stopwatch.hpp"
 
 namespace yoke::detail {
@@ -14,32 +13,6 @@ namespace {
 thread_local gang* leading = nullptr;
 thread_local std::size_t own_board = 0;
 thread_local int own_worker = 0;
-
-/// Spins at first, since work comes every few microseconds; but a GPU may also take seconds.
-class idler {
- public:
-  void reset() { spins_ = 0; }
-
-  void wait() {
-    constexpr unsigned spins_before_yielding = 1U << 12;
-    constexpr double seconds_before_sleeping = 2e-3;
-    if (++spins_ < spins_before_yielding) {
-#ifdef __x86_64__
-      __builtin_ia32_pause();
-#endif
-    } else if (spins_ == spins_before_yielding) {
-      idle_ = {};
-    } else if (idle_.seconds() < seconds_before_sleeping) {
-      std::this_thread::yield();
-    } else {
-      std::this_thread::sleep_for(std::chrono::microseconds(50));
-    }
-  }
-
- private:
-  unsigned spins_ = 0;
-  stopwatch idle_;
-};
 
 }  // namespace
 
@@ -65,7 +38,7 @@ void gang::run(const std::function<void(std::size_t)>& lead) {
     lead_if_free(static_cast<std::size_t>(worker));
     // There may be fewer threads than devices.
     for (std::size_t k = 1; worker == 0 && k < boards_.size(); ++k) lead_if_free(k);
-    for (idler idle; leaders != 0;) help(0, boards_.size()) ? idle.reset() : idle.wait();
+    while (leaders != 0) spin_until([&] { return help(0, boards_.size()) || leaders == 0; });
   };
   if (take_cores()) {
     run_and_return_cores(shares_of(size_, work));
@@ -81,8 +54,8 @@ void gang::post(std::size_t pieces, const std::function<void(std::size_t, int)>&
   own.posted.store(own.first + pieces, std::memory_order_release);
   // A GPU's leader keeps to its own pieces, since its GPU waits for it.
   const std::size_t begin = own_board < gpus_ ? own_board : 0;
-  for (idler idle; own.done.load(std::memory_order_acquire) != own.first + pieces;)
-    help(begin, own_board + 1) ? idle.reset() : idle.wait();
+  const auto finished = [&] { return own.done.load(std::memory_order_acquire) == own.first + pieces; };
+  while (!finished()) spin_until([&] { return finished() || help(begin, own_board + 1); });
 }
 
 void gang::help_until(const std::function<bool()>& ready) {

@@ -37,7 +37,8 @@ std::size_t piece_bytes(const pipeline& work, std::size_t per_index, std::size_t
   constexpr std::size_t filling_indices = std::size_t{1} << 17;
   // With no copies on the host to wait for, a piece costs little, and short ones overlap both ways sooner.
   const bool fine = all_direct(work) && std::ranges::any_of(work.arrays, &streamed_array::comes_out);
-  const std::size_t overlapping = std::clamp(per_index * work.n / 6, 2 * mebibyte, (fine ? 4 : 32) * mebibyte);
+  const std::size_t overlapping =
+      std::clamp(per_index * work.n / 6, 2 * mebibyte, (fine ? 4 : 32) * mebibyte);
   return std::min({std::max(overlapping, per_index * filling_indices), 64 * mebibyte, cap / 12});
 }
 

@@ -101,7 +101,8 @@ class pricer {
       const gpu_device* gpu = opened_gpu(device.place);
       const double trip = gpu != nullptr ? gpu->round_trip() : gpu_slice;
       // The first and last pieces of a staged slice overlap with nothing.
-      const double draining = std::min(bytes_.staged / 12, bytes_.copied != 0 ? 16e6 : 2e6) / link_rate(device.place);
+      const double draining =
+          std::min(bytes_.staged / 12, bytes_.copied != 0 ? 16e6 : 2e6) / link_rate(device.place);
       made.expected.fixed = gpu_slice + trip * (bytes_.staged != 0 ? 3 : 1) + draining;
       made.expected.least = std::min(filling_indices, work_.size.n / 4);
       made.once = (bytes_.whole + bytes_.tallies) / link_rate(device.place);

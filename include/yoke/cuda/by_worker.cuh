@@ -51,58 +51,50 @@ __device__ inline void add_by_halves(unsigned* halves, std::uint64_t x) {
 
 /// As `combiner`, but it holds nothing back: a worker can keep its own totals, and registers are scarce.
 template <class T, class Op>
-struct direct_combiner {
-  T* data;
-  std::size_t count;
-  std::size_t offset;  ///< Of the block's copy in shared memory, or `no_index`.
+class direct_combiner : public combining<direct_combiner<T, Op>, T, Op> {
+ public:
+  /// `offset` is that of the block's copy in shared memory, or `no_index`.
+  __device__ direct_combiner(T* data, std::size_t count, std::size_t offset)
+      : data_(data), count_(count), offset_(offset) {}
 
-  [[nodiscard]] __device__ std::size_t size() const { return count; }
-  __device__ void add(std::size_t j, T x) const
-    requires std::is_same_v<Op, plus>
-  {
-    put(j, x);
-  }
-  __device__ void min(std::size_t j, T x) const
-    requires std::is_same_v<Op, minimum>
-  {
-    put(j, x);
-  }
-  __device__ void max(std::size_t j, T x) const
-    requires std::is_same_v<Op, maximum>
-  {
-    put(j, x);
-  }
+  [[nodiscard]] __device__ std::size_t size() const { return count_; }
 
   /// Makes the block's copy, if it has one. Every thread of the block calls this, and later `close`.
   __device__ direct_combiner open() const {
-    if (offset != no_index) {
-      for (unsigned j = threadIdx.x; j < count; j += block_size) own()[j] = empty_tally<T, Op>;
+    if (offset_ != no_index) {
+      for (unsigned j = threadIdx.x; j < count_; j += block_size) own()[j] = empty_tally<T, Op>;
       __syncthreads();
     }
     return *this;
   }
   __device__ direct_combiner at(std::size_t /*lane*/) const { return *this; }
   __device__ void close() const {
-    if (offset == no_index) return;
+    if (offset_ == no_index) return;
     __syncthreads();
-    for (unsigned j = threadIdx.x; j < count; j += block_size) {
-      if (own()[j] != empty_tally<T, Op>) detail::atomic_apply<Op>(data + j, own()[j]);
+    for (unsigned j = threadIdx.x; j < count_; j += block_size) {
+      if (own()[j] != empty_tally<T, Op>) detail::atomic_apply<Op>(data_ + j, own()[j]);
     }
   }
 
  private:
-  __device__ T* own() const { return reinterpret_cast<T*>(dynamic_shared() + offset); }
+  friend combining<direct_combiner, T, Op>;
+
+  __device__ T* own() const { return reinterpret_cast<T*>(dynamic_shared() + offset_); }
 
   // Two calls, so that each knows its kind of memory. An atomic on an unknown kind waits for a reply.
   __device__ void put(std::size_t j, T x) const {
-    if (offset == no_index) {
-      detail::atomic_apply<Op>(data + j, x);
+    if (offset_ == no_index) {
+      detail::atomic_apply<Op>(data_ + j, x);
     } else if constexpr (std::is_same_v<Op, plus> && std::is_integral_v<T> && sizeof(T) == 8) {
       on_gpu::add_by_halves(reinterpret_cast<unsigned*>(own() + j), static_cast<std::uint64_t>(x));
     } else {
       detail::atomic_apply<Op>(own() + j, x);
     }
   }
+
+  T* data_;
+  std::size_t count_;
+  std::size_t offset_;
 };
 
 /// Adds up `count` copies of an array into `data`, and leaves them zero.

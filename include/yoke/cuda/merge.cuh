@@ -35,7 +35,8 @@ struct merge_job {
     for (std::size_t high = min(count, a.end); low < high;) {
       const std::size_t step = (high - low + warp_size - 1) / warp_size;
       const std::size_t probe = low + (lane_index() + 1) * step - 1;
-      const unsigned taken = __ballot_sync(whole_warp, probe < high && !less(b.at[count - 1 - probe], a.at[probe]));
+      const unsigned taken =
+          __ballot_sync(whole_warp, probe < high && !less(b.at[count - 1 - probe], a.at[probe]));
       low += __clz(__brev(~taken)) * step;
       high = min(high, low + step - 1);
     }
@@ -60,8 +61,8 @@ __global__ void __launch_bounds__(block_size)
   if (lane_index() == 0) cuts[k] = cut;
 }
 
-/// This thread's share of the merge of `tile[0, middle)` and `tile[middle, count)`. Up to `Items` elements past
-/// those are compared too, since a branch would cost more.
+/// This thread's share of the merge of `tile[0, middle)` and `tile[middle, count)`. Up to `Items` elements
+/// past those are compared too, since a branch would cost more.
 template <unsigned Items, class T, class Less>
 __device__ __forceinline__ void merge_share(const T* tile, unsigned middle, unsigned count, const Less& less,
                                             raw<T> (&merged)[Items]) {
@@ -90,8 +91,8 @@ __device__ __forceinline__ void merge_share(const T* tile, unsigned middle, unsi
 
 /// A block merges one tile, of which `middle` elements are from `a`.
 template <class Job, class Out>
-__device__ __forceinline__ void merge_tile(const Job& job, std::size_t first, unsigned count, std::size_t a_first,
-                                           unsigned middle, const Out& out) {
+__device__ __forceinline__ void merge_tile(const Job& job, std::size_t first, unsigned count,
+                                           std::size_t a_first, unsigned middle, const Out& out) {
   using value = typename Job::value;
   value* const tile = on_gpu::shared_array<value, Job::tile + Job::items + 1>();
   const auto a = detail::from_index(job.a.at, a_first);
@@ -158,8 +159,8 @@ struct merge : kernel {
       const std::size_t most = divide_up(part.longest, job_type::tile);
       if (most > std::size_t{8} * part.multiprocessors) {
         cuts = part.scratch.take<std::size_t>(most + 1);
-        on_gpu::launch(part, merge_cuts_kernel<job_type>, {divide_up((tiles + 1) * warp_size, block_size)}, job,
-                       cuts, tiles + 1);
+        on_gpu::launch(part, merge_cuts_kernel<job_type>, {divide_up((tiles + 1) * warp_size, block_size)},
+                       job, cuts, tiles + 1);
       }
       on_gpu::launch(part, merge_tiles_kernel<job_type, Out>, {tiles}, job, cuts, out);
     } else {
