@@ -95,21 +95,22 @@ __device__ __forceinline__ void merge_tile(const Job& job, std::size_t first, un
                                            std::size_t a_first, unsigned middle, const Out& out) {
   using value = typename Job::value;
   value* const tile = on_gpu::shared_array<value, Job::tile + Job::items + 1>();
-  const auto a = detail::from_index(job.a.at, a_first);
-  const auto b = detail::from_index(job.b.at, first - a_first - middle);
+  const auto a = detail::from_index(job.a.at, a_first + threadIdx.x);
+  const auto b = detail::from_index(job.b.at, first - a_first - middle + threadIdx.x);
+  // One loop for each input keeps its loads at constant offsets.
   raw<value> held[Job::items];
 #pragma unroll
   for (unsigned k = 0; k < Job::items; ++k) {
-    const unsigned j = min(k * block_size + threadIdx.x, count - 1);
-    if (j < middle) {
-      held[k].value = a[j];
-    } else {
-      held[k].value = b[j];
-    }
+    if (k * block_size + threadIdx.x < middle) held[k].value = a[k * block_size];
+  }
+#pragma unroll
+  for (unsigned k = 0; k < Job::items; ++k) {
+    if (k * block_size + threadIdx.x - middle < count - middle) held[k].value = b[k * block_size];
   }
 #pragma unroll
   for (unsigned k = 0; k < Job::items; ++k) tile[k * block_size + threadIdx.x] = held[k].value;
-  if (threadIdx.x <= Job::items) tile[Job::tile + threadIdx.x] = held[0].value;
+  __syncthreads();
+  if (threadIdx.x <= Job::items) tile[count + threadIdx.x] = tile[0];
   __syncthreads();
   // NaNs come last, so a tile whose runs end in numbers need not test every element.
   bool only_numbers = false;
