@@ -61,15 +61,17 @@ class table {
     return true;
   }
 
-  /// Each policy's best median of several turns.
+  /// Each policy's best median of several turns. Their order changes, since each leaves the caches to the
+  /// next.
   static void row(const std::string& name, const call& timed, bound memory = {}, const call& prepare = {}) {
     constexpr int learning_calls = 4;
-    constexpr int turns = 4;
+    constexpr int turns = 6;
     const std::array<yoke::policy, 3> policies{yoke::cpu, yoke::gpu, yoke::split};
+    std::array<std::size_t, 3> order{0, 1, 2};
     std::array<double, 3> best{1e9, 1e9, 1e9};
     for (int k = 0; k < learning_calls; ++k) seconds_of(timed, yoke::split, prepare);
-    for (int turn = 0; turn < turns; ++turn) {
-      for (std::size_t k = 0; k < policies.size(); ++k) {
+    for (int turn = 0; turn < turns; ++turn, std::ranges::next_permutation(order)) {
+      for (const std::size_t k : order) {
         if (turn == 0 || best[k] < 3 * best[2])
           best[k] = std::min(best[k], median_seconds(timed, policies[k], prepare));
       }

@@ -58,13 +58,6 @@ void gang::post(std::size_t pieces, const std::function<void(std::size_t, int)>&
   while (!finished()) spin_until([&] { return finished() || help(begin, own_board + 1); });
 }
 
-void gang::help_until(const std::function<bool()>& ready) {
-  constexpr double between_slices = 100e-6;
-  for (stopwatch idle; idle.seconds() < between_slices && !ready();) {
-    if (help(gpus_, boards_.size())) idle = {};
-  }
-}
-
 bool gang::help(std::size_t begin, std::size_t end) {
   for (std::size_t k = begin; k < end; ++k) {
     board& from = boards_[k];

@@ -23,9 +23,6 @@ class gang {
   /// Calls `piece(k, worker)`, which must not throw, for each k below `pieces`. They start in order.
   void post(std::size_t pieces, const std::function<void(std::size_t k, int worker)>& piece);
 
-  /// For a GPU's leader: runs the CPU's pieces until `ready()`, or until there seem to be no more.
-  void help_until(const std::function<bool()>& ready);
-
   /// Workers' numbers are below this.
   [[nodiscard]] int size() const { return size_; }
   /// Summed over threads, so far.

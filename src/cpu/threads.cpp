@@ -98,17 +98,10 @@ void team::await(const std::atomic<std::size_t>& turn, std::size_t value) const 
   });
 }
 
-void copy_bytes(void* to, const void* from, std::size_t bytes, bool streaming) {
+void copy_bytes(void* to, const void* from, std::size_t bytes) {
   constexpr std::size_t page = 4096;
   team_for_bytes(bytes).for_ranges(bytes, page, [&](std::size_t begin, std::size_t end, int /*worker*/) {
-    void* const out = static_cast<char*>(to) + begin;
-    const void* const in = static_cast<const char*>(from) + begin;
-    if (streaming) {
-      stream_copy(out, in, end - begin);
-      end_streaming();
-    } else {
-      std::memcpy(out, in, end - begin);
-    }
+    std::memcpy(static_cast<char*>(to) + begin, static_cast<const char*>(from) + begin, end - begin);
   });
 }
 

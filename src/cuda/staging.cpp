@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
+#include <cstring>
 #include <limits>
 #include <utility>
 
-#include "cpu/gang.hpp"
 #include "cpu/threads.hpp"
 #include "gpu.hpp"
 #include "memory/intervals.hpp"
+#include "yoke/cpu/primitives.hpp"
 #include "yoke/cpu/team.hpp"
 
 namespace yoke::detail {
@@ -35,15 +36,40 @@ bool all_direct(const pipeline& work) { return std::ranges::all_of(work.arrays, 
 /// Enough pieces to overlap, each long enough to hide its launches and to fill the GPU.
 std::size_t piece_bytes(const pipeline& work, std::size_t per_index, std::size_t cap) {
   constexpr std::size_t filling_indices = std::size_t{1} << 17;
+  const bool both_ways = std::ranges::any_of(work.arrays, &streamed_array::goes_in) &&
+                         std::ranges::any_of(work.arrays, &streamed_array::comes_out);
   // With no copies on the host to wait for, a piece costs little, and short ones overlap both ways sooner.
-  const bool fine = all_direct(work) && std::ranges::any_of(work.arrays, &streamed_array::comes_out);
-  const std::size_t overlapping =
-      std::clamp(per_index * work.n / 6, 2 * mebibyte, (fine ? 4 : 32) * mebibyte);
+  const std::size_t longest = (!both_ways ? 16 : all_direct(work) ? 4 : 32) * mebibyte;
+  const std::size_t overlapping = std::clamp(per_index * work.n / 6, 2 * mebibyte, longest);
   return std::min({std::max(overlapping, per_index * filling_indices), 64 * mebibyte, cap / 12});
 }
 
-void stage(void* to, const void* from, std::size_t bytes, bool streaming) {
-  copy_bytes(to, from, bytes, streaming);
+/// A core's own prefetching stops at each page, and keeps too few lines on their way to fill the link.
+void copy_fetching_ahead(std::byte* to, const std::byte* from, std::size_t bytes, bool streaming) {
+  constexpr std::size_t line = 64;
+  constexpr std::size_t block = 8 * line;
+  constexpr std::size_t ahead = 4096;
+  for (std::size_t at = 0, step = 0; at < bytes; at += step) {
+    step = std::min(block - reinterpret_cast<std::uintptr_t>(to + at) % line, bytes - at);
+    for (std::size_t next = at + ahead; next < std::min(at + ahead + block, bytes); next += line) {
+      __builtin_prefetch(from + next, 0, 2);
+      if (!streaming) __builtin_prefetch(to + next, 0, 2);
+    }
+    if (streaming) {
+      stream_copy(to + at, from + at, step);
+    } else {
+      std::memcpy(to + at, from + at, step);
+    }
+  }
+  if (streaming) end_streaming();
+}
+
+/// Copies to or from a pinned buffer; `streaming` keeps `to` out of the cache.
+void stage(std::byte* to, const std::byte* from, std::size_t bytes, bool streaming) {
+  constexpr std::size_t page = 4096;
+  team_for_bytes(bytes).for_ranges(bytes, page, [&](std::size_t begin, std::size_t end, int /*worker*/) {
+    copy_fetching_ahead(to + begin, from + begin, end - begin, streaming);
+  });
   thread_traffic.staged += bytes;
 }
 
@@ -147,13 +173,6 @@ class staging::pass {
   }
 
   void retire(std::size_t p) const {
-    if (pieces_ > 1 && all_direct(work_)) {
-      // The GPU can wait for the slot itself, and the thread that leads it is then free.
-      cudaEvent_t done = events(p).downloaded;
-      if (p + 1 < pieces_) return check_cuda(cudaStreamWaitEvent(up_, done));
-      if (gang::led() != nullptr && work_.launch)
-        gang::led()->help_until([done] { return cudaEventQuery(done) != cudaErrorNotReady; });
-    }
     check_cuda(pieces_ > 1 ? cudaEventSynchronize(events(p).downloaded) : cudaStreamSynchronize(down_));
     for (const streamed_array& array : work_.arrays) {
       const interval part = bytes(array, p);

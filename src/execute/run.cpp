@@ -33,7 +33,7 @@ outcome run_in_gpu_memory(const job& work, int place, bool timed) {
     throw failure(late.what());  // The call has run, so it must not be run again elsewhere.
   }
   // A slice's rows or sections, which go whole, are part of its work, unlike a vector that then stays.
-  const bool stays = work.part == nullptr || !(work.size.joins == joining::buckets || has_sections(work));
+  const bool stays = work.part == nullptr || (work.size.joins != joining::buckets && !has_sections(work));
   const double preparing = thread_traffic.preparing - before.preparing;
   return traffic_since(before, {appended, watch.seconds(), (stays ? moving : 0) + preparing});
 }

@@ -228,7 +228,7 @@ class split_run {
 
   /// Short ranges, so that threads soon turn to a GPU's copies.
   team_options options_for(std::size_t k, const interval& indices) {
-    constexpr double range_seconds = 40e-6;
+    constexpr double range_seconds = 20e-6;
     team_options made = options_;
     if (!gang_) return made;
     const std::scoped_lock lock(mutex_);

@@ -127,10 +127,12 @@ double schedule::slice_length(std::size_t lane, double share, double now) const 
   const bool alone =
       std::count_if(lanes_.begin(), lanes_.end(), [](const lane_state& l) { return l.active; }) == 1;
   if (alone) return share;
-  // The more of the work a lane does, the less the others could make up for an error in its rate.
+  // The more of the work a lane does, the less the others could make up for an error in its rate. But each
+  // slice costs some time, and a nimble lane has seen a short one first.
   double all_rates = 0;
   for (const lane_state& each : lanes_) all_rates += each.active ? each.expected.rate : 0;
-  double length = share * (own.measured ? std::clamp(own.rate / all_rates, 0.5, 0.9) : probe_part);
+  const double part = std::clamp(1.25 * own.rate / all_rates, nimble ? 0.75 : 0.5, 0.9);
+  double length = share * (own.measured ? part : probe_part);
   // A slow lane that is slower still would hold everything up, so it looks before it leaps.
   if (self.longest == 0 && nimble) length = std::min(length, share / 8);
   if (self.longest != 0) length = std::min(length, growth * static_cast<double>(self.longest));

@@ -1,7 +1,6 @@
 #include "execute/split_slices.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <utility>
 
@@ -27,7 +26,7 @@ operand elements_of(operand each, std::size_t first, std::size_t count) {
   return each;
 }
 
-operand section_of(const operand& each, const section* sections) {
+operand section_of(const operand& each, std::span<const section> sections) {
   const section& needed = sections[each.use.section - 1];
   return elements_of(each, needed.first, needed.count);
 }
@@ -84,10 +83,10 @@ sliced_job::sliced_job(const job& work, std::vector<int> places)
     : work_(work), places_(std::move(places)), held_(places_.size()) {
   for (buffers& each : held_) each.resize(work.operands.size());
   if (work.size.joins == joining::guided) {
-    host_step& check = guide_.emplace(work, [](const operand& each) { return !each.written(); });
+    guide_ = std::make_unique<host_step>(work, [](const operand& each) { return !each.written(); });
     team_for_bytes(work.size.n * sizeof(int))
         .for_ranges(work.size.n, widest_lanes,
-                    [&](std::size_t begin, std::size_t end, int /*worker*/) { check({begin, end}); });
+                    [&](std::size_t begin, std::size_t end, int /*worker*/) { (*guide_)({begin, end}); });
   }
   if (work.size.joins != joining::partials) return;
   const std::size_t bytes = divide_up(work.size.n, work.size.grain) * work.size.partial_bytes;
@@ -100,8 +99,7 @@ buffer& sliced_job::tally_of(std::size_t lane, std::size_t k) {
   return *own;
 }
 
-operand sliced_job::slice_operand(std::size_t lane, std::size_t k, const slice& part, finished& record,
-                                  bool in_place) {
+operand sliced_job::slice_operand(std::size_t lane, std::size_t k, finished& record, bool in_place) {
   operand each = work_.operands[k];
   const bool on_cpu = places_[lane] == host_place;
   switch (role_of(work_, each)) {
@@ -110,7 +108,7 @@ operand sliced_job::slice_operand(std::size_t lane, std::size_t k, const slice& 
       if (guide_ && each.written()) each.use.mode = access::overwrite;
       return footprint(work_, each, record.indices);
     case role::section:
-      return section_of(each, part.sections);
+      return section_of(each, record.sections);
     case role::shared:
       return each;
     case role::appended:
@@ -141,25 +139,23 @@ operand sliced_job::slice_operand(std::size_t lane, std::size_t k, const slice& 
 }
 
 outcome sliced_job::run(std::size_t lane, const interval& indices, const team_options& options) {
-  return guide_ ? run_within_room(lane, indices, options)
-                : run_part(lane, {indices.begin, indices.size()}, options);
+  return guide_ ? run_within_room(lane, indices, options) : run_part(lane, indices, {}, options);
 }
 
 /// A slice's sections go to a GPU whole, so it is halved until it fits.
 // NOLINTNEXTLINE(misc-no-recursion): at most 64 deep
 outcome sliced_job::run_within_room(std::size_t lane, const interval& indices, const team_options& options) {
   constexpr std::size_t least_worth_halving = std::size_t{256} << 10;
-  std::array<section, most_sections> sections;
+  section_list sections;
   (*guide_)({indices.begin, indices.end, sections.data()});
   std::size_t bytes = 0;
   for (const operand& each : work_.operands) {
-    if (each.use.section != 0) bytes += section_of(each, sections.data()).bytes();
+    if (each.use.section != 0) bytes += section_of(each, sections).bytes();
     if (each.use.per_index != 0) bytes += footprint(work_, each, indices).bytes();
   }
   if (places_[lane] == host_place || !has_sections(work_) || indices.size() < 2 ||
       bytes < least_worth_halving || bytes < open_gpu(places_[lane]).room() / 2) {
-    return run_part(lane, {.first = indices.begin, .count = indices.size(), .sections = sections.data()},
-                    options);
+    return run_part(lane, indices, sections, options);
   }
   const std::size_t middle = indices.begin + indices.size() / 2;
   run_within_room(lane, {indices.begin, middle}, options);
@@ -167,9 +163,9 @@ outcome sliced_job::run_within_room(std::size_t lane, const interval& indices, c
   return {};
 }
 
-outcome sliced_job::run_part(std::size_t lane, slice part, const team_options& options) {
-  const interval indices{part.first, part.first + part.count};
-  finished record{.indices = indices, .outputs = buffers(work_.operands.size())};
+outcome sliced_job::run_part(std::size_t lane, const interval& indices, const section_list& sections,
+                             const team_options& options) {
+  finished record{.indices = indices, .sections = sections, .outputs = buffers(work_.operands.size())};
   // A kernel checks its count against the whole output's size, so that must hold any count.
   const bool in_place = places_[lane] == host_place && indices.begin == direct_end_ &&
                         std::all_of(work_.operands.begin(), work_.operands.end(), [&](const operand& each) {
@@ -178,8 +174,9 @@ outcome sliced_job::run_part(std::size_t lane, slice part, const team_options& o
   std::vector<operand> operands;
   operands.reserve(work_.operands.size());
   for (std::size_t k = 0; k < work_.operands.size(); ++k)
-    operands.push_back(slice_operand(lane, k, part, record, in_place));
+    operands.push_back(slice_operand(lane, k, record, in_place));
 
+  slice part{.first = indices.begin, .count = indices.size(), .sections = guide_ ? sections.data() : nullptr};
   if (work_.size.joins == joining::partials) {
     part.partials = static_cast<std::byte*>(partials_.get()) +
                     indices.begin / work_.size.grain * work_.size.partial_bytes;

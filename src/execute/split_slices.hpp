@@ -2,12 +2,12 @@
 // each operand is used, and the job's `joining`.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <vector>
 
 #include "execute/operands.hpp"
@@ -49,16 +49,20 @@ class sliced_job {
   /// One for each operand that needs one.
   using buffers = std::vector<std::unique_ptr<buffer>>;
 
+  using section_list = std::array<section, most_sections>;
+
   struct finished {
     interval indices;
+    section_list sections;
     std::size_t appended = 0;
     buffers outputs;  ///< What it appended to, or counted in.
     host_memory total{nullptr, std::free};
   };
 
   outcome run_within_room(std::size_t lane, const interval& indices, const team_options& options);
-  outcome run_part(std::size_t lane, slice part, const team_options& options);
-  operand slice_operand(std::size_t lane, std::size_t k, const slice& part, finished& record, bool in_place);
+  outcome run_part(std::size_t lane, const interval& indices, const section_list& sections,
+                   const team_options& options);
+  operand slice_operand(std::size_t lane, std::size_t k, finished& record, bool in_place);
   buffer& tally_of(std::size_t lane, std::size_t k);
   void join_tally(std::size_t k);
   void join_appended(std::size_t k);
@@ -68,7 +72,7 @@ class sliced_job {
   const job& work_;
   std::vector<int> places_;
   std::vector<buffers> held_;  ///< Each lane's tallies, and its copies of whole arrays.
-  std::optional<host_step> guide_;
+  std::unique_ptr<host_step> guide_;
   host_memory partials_{nullptr, std::free};
 
   // The CPU appends straight to the outputs for as long as it has run every index before.

@@ -28,7 +28,7 @@ std::shared_ptr<buffer> borrow_storage(const void* memory, std::size_t bytes) {
   return bytes == 0 ? nullptr : std::make_shared<buffer>(host_place, const_cast<void*>(memory), bytes);
 }
 
-void copy_on_host(void* to, const void* from, std::size_t bytes) { copy_bytes(to, from, bytes, false); }
+void copy_on_host(void* to, const void* from, std::size_t bytes) { copy_bytes(to, from, bytes); }
 
 void resize(std::shared_ptr<buffer>& storage, std::size_t count, std::size_t element, const void* value) {
   as_member("vector::resize", [&] {
