@@ -68,8 +68,8 @@ std::vector<entrant> race(const test_case& timed, const machine& known) {
     if (next.seconds() < 3 * all[0].seconds()) all.push_back(next);
   }
   for (entrant& each : all) each.measure_power();
-  std::vector<entrant*> order;
-  for (entrant& each : all) order.push_back(&each);
+  std::vector<entrant*> order(all.size());
+  std::ranges::transform(all, order.begin(), [](entrant& each) { return &each; });
   std::mt19937 bits(1);
   for (int round = 1; round < rounds; ++round) {
     std::ranges::shuffle(order, bits);

@@ -14,6 +14,7 @@
 #include "execute/run.hpp"
 #include "execute/trial.hpp"
 #include "gpu.hpp"
+#include "plan/shortcut.hpp"
 #include "system/settings.hpp"
 
 namespace yoke::detail {

@@ -9,6 +9,7 @@
 #include <random>
 #include <utility>
 
+#include "plan/shortcut.hpp"
 #include "tune/findings.hpp"
 #include "tune/fit.hpp"
 
