@@ -124,14 +124,14 @@ inline namespace YOKE_DETAIL_COMPILER {
 template <const char* Name, class Kernels>
 struct over_indices {
   template <is_policy Policy, class F, class... Array>
-    requires(is_declared<Array> && ...)
   void operator()(const Policy& where, index_count count, const F& f, const Array&... arrays) const {
+    static_assert((is_declared<Array> && ...),
+                  "say how each array is used: yoke::read(a), yoke::write(a)...");
     begin_call<over_indices_body<Kernels>>({Name, count.at.file, count.at.line}, where, count.n, f,
                                            arrays...);
   }
 
   template <class F, class... Array>
-    requires(is_declared<Array> && ...)
   void operator()(index_count count, const F& f, const Array&... arrays) const {
     (*this)(fastest, count, f, arrays...);
   }

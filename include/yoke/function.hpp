@@ -160,9 +160,18 @@ auto portable(const F& f) {
 
 }  // namespace yoke
 
+// nvcc quotes expanded lines, so there this advice would stand beside every error in a body.
+#ifdef __CUDACC__
+#define YOKE_DETAIL_NO_BRACKETS(text)
+#else
+#define YOKE_DETAIL_NO_BRACKETS(text) \
+  static_assert(*(text) != '[', "leave the [] out: YOKE_FN((float x) { ... })");
+#endif
+
 // The outer lambda is only a scope in which `std` holds vector maths.
 #define YOKE_DETAIL_HOST_HALF(...)              \
   [&] {                                         \
+    YOKE_DETAIL_NO_BRACKETS(#__VA_ARGS__)       \
     namespace std = ::yoke::detail::vector_std; \
     return [=] __VA_ARGS__;                     \
   }()

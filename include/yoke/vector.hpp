@@ -179,6 +179,18 @@ class vector {
     return subspan(0).write(where, stream);
   }
 
+  // These only say what to write instead: the elements may be on a GPU, so the host needs a guard.
+  template <bool Exists = false>
+  T& operator[](std::size_t /*i*/) const {
+    static_assert(Exists, "index a guard of the yoke::vector: auto host = v.write(); host[i] = x;");
+    __builtin_unreachable();
+  }
+  template <bool Exists = false>
+  void begin() const {
+    static_assert(Exists, "pass a yoke::vector itself to Yoke, and loop over v.read() or v.write()");
+  }
+  void end() const {}
+
   /// For the algorithms.
   [[nodiscard]] detail::leaf<T> elements() { return {detail::address{storage_.get()}, size_}; }
   [[nodiscard]] detail::leaf<const T> elements() const { return {detail::address{storage_.get()}, size_}; }

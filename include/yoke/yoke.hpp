@@ -1,6 +1,9 @@
 // Yoke: write a data-parallel step once, and it runs on the CPU's cores, a GPU or all of them together.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "Yoke needs C++20: compile with -std=c++20, or link the CMake target yoke::yoke"
+#else
 #include "yoke/by_index.hpp"
 #include "yoke/by_worker.hpp"
 #include "yoke/device_span.hpp"
@@ -22,3 +25,4 @@
 #include "yoke/tuple.hpp"
 #include "yoke/vector.hpp"
 #include "yoke/views.hpp"
+#endif

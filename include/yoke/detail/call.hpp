@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -287,6 +288,12 @@ template <class Body, class First, class... A>
 concept takes =
     (is_policy<First> && body_takes<Body, A...>) || (!is_policy<First> && body_takes<Body, First, A...>);
 
+template <class A>
+concept iterator = std::input_or_output_iterator<std::remove_cvref_t<A>>;
+
+template <class A>
+concept filtered = view<A> && std::remove_cvref_t<A>::is_sparse;
+
 /// Runs `Body::run(call, arguments...)`, with an optional policy first, and puts the origin into any failure.
 template <class Body, class First, class... A>
 auto begin_call(const origin& from, First& first, A&... a) {
@@ -325,6 +332,21 @@ struct algorithm {
     return start(at, a, b, c, d, e, f);
   }
   // clang-format on
+
+  /// Says what is wrong with other arguments, in place of a page of candidates.
+  template <class First, class... A>
+    requires(!takes<Body, First, A...>)
+  std::size_t operator()(First&& /*first*/, A&&... /*rest*/) const {
+    constexpr bool iterators = (iterator<First> || ... || iterator<A>);
+    constexpr bool filter = (filtered<First> || ... || filtered<A>);
+    static_assert(!iterators,
+                  "pass whole ranges, not iterators: v, v.subspan(i, n) or std::span(first, last)");
+    static_assert(iterators || !filter,
+                  "if this call takes no filtered view, yoke::copy it into a vector first");
+    static_assert(iterators || filter,
+                  "pass ([policy,] inputs, outputs, function), with contiguous ranges and no const output");
+    return 0;
+  }
 
  private:
   // Temporaries outlive the call, so all are passed on as lvalues.

@@ -136,7 +136,7 @@ concept range = detail::view<R> || detail::located<std::remove_reference_t<R>> |
 
 namespace detail {
 
-template <class R>
+template <range R>
 auto as_view(R& r) {
   if constexpr (view<R>) {
     return std::remove_const_t<R>(r);
