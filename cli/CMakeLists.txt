@@ -8,10 +8,11 @@ yoke_warnings(yoke_commands)
 
 add_executable(yoke_cli main.cpp)
 set_target_properties(yoke_cli PROPERTIES OUTPUT_NAME yoke)
-target_compile_definitions(yoke_cli PRIVATE YOKE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(yoke_cli PRIVATE yoke_commands CLI11::CLI11)
+target_link_libraries(yoke_cli PRIVATE yoke_commands yoke_help)
+target_compile_options(yoke_cli PRIVATE -O0)
 yoke_warnings(yoke_cli)
 yoke_install_program(yoke_cli)
+yoke_install_help(yoke_cli)
 
 # Adds commands/<name>.cpp to the command, with the libraries that do its work.
 function(yoke_subcommand name)

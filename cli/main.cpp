@@ -5,22 +5,29 @@
 #include <stdexcept>
 
 #include "command.hpp"
+#include "support/help/help.hpp"
 
 namespace {
 
-constexpr const char* variables = R"(Environment:
-  YOKE_DEVICES     devices that the default policy may use: cpu, gpu, gpu0, or a list such as cpu,gpu0
-  YOKE_GPU_MEMORY  the most that Yoke holds on each GPU, such as 512M or 2GiB
-  YOKE_VECTOR      the widest vector instructions to use: baseline, avx2 or avx512
-  YOKE_CHECK       1 to check accessors, and to compare each call on the CPU and the GPU
+constexpr const char* footer = R"(Examples:
+  yoke devices                 # what this machine has
+  yoke tune                    # learn it, and show where each device wins
+  yoke meter -- ./simulation   # time and joules of any program
+  yoke run --help              # each command has examples of its own
+
+Environment:
+  YOKE_DEVICES     what the default policy may use: cpu, gpu, or cpu,gpu0
+  YOKE_GPU_MEMORY  the most that Yoke holds on each GPU, such as 512M
+  YOKE_VECTOR      the widest vector instructions: baseline, avx2 or avx512
+  YOKE_CHECK       1 to check accessors, and compare CPU and GPU results
   YOKE_EXPLAIN     1 to print, at exit, where each call site ran and why
   YOKE_TRACE       a file for a timeline of calls, which Perfetto opens
-  YOKE_PROFILE     the file of what Yoke has learned of this machine, or none
+  YOKE_PROFILE     the file of what Yoke has learned here, or none
   YOKE_WATTS       what devices with no sensor draw, for least_energy)";
 
 int run(int argc, char** argv, int& failure_status) {
   CLI::App app("Yoke runs data-parallel steps on CPU cores and GPUs.", "yoke");
-  app.set_version_flag("-V,--version", "yoke " YOKE_VERSION);
+  yoke::support::add_help(app);
   app.require_subcommand(0, 1);
 
   yoke::cli::action chosen = [&app] {
@@ -36,7 +43,7 @@ int run(int argc, char** argv, int& failure_status) {
       usage_status = each.usage_status;
     });
   }
-  app.footer(variables);
+  app.footer(footer);
 
   try {
     app.parse(argc, argv);

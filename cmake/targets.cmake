@@ -42,3 +42,20 @@ function(yoke_install_program target)
     install(TARGETS ${target})
   endif()
 endfunction()
+
+# Installs the man pages and shell completion that the program `target` writes: see support/help/help.hpp. A
+# cross-build has them only if it has an emulator.
+function(yoke_install_help target)
+  if(NOT YOKE_INSTALL OR (CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR))
+    return()
+  endif()
+  set(share ${CMAKE_CURRENT_BINARY_DIR}/share)
+  add_custom_command(OUTPUT ${share}.stamp
+    COMMAND ${CMAKE_COMMAND} -E rm -rf ${share}
+    COMMAND ${target} --write-help ${share}
+    COMMAND ${CMAKE_COMMAND} -E touch ${share}.stamp
+    DEPENDS ${target} VERBATIM)
+  add_custom_target(${target}_help ALL DEPENDS ${share}.stamp)
+  install(DIRECTORY ${share}/man/ TYPE MAN)
+  install(DIRECTORY ${share}/bash-completion ${share}/zsh DESTINATION ${CMAKE_INSTALL_DATAROOTDIR})
+endfunction()

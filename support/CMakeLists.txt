@@ -19,3 +19,5 @@ target_link_libraries(yoke_support
 target_compile_options(yoke_support PRIVATE -O1)
 set_target_properties(yoke_support PROPERTIES POSITION_INDEPENDENT_CODE ON)
 yoke_warnings(yoke_support)
+
+add_subdirectory(help)

@@ -6,6 +6,7 @@
 #include <yoke/mpi/job.hpp>
 
 #include "run.hpp"
+#include "support/help/help.hpp"
 
 namespace {
 
@@ -31,28 +32,39 @@ void print(const std::string& text) {
 
 int run(int argc, char** argv) {
   CLI::App app("Solves heat conduction in two dimensions, alone or under mpirun.", "yoke-heat");
-  app.set_version_flag("-V,--version", "yoke-heat " YOKE_VERSION);
+  yoke::support::add_help(app);
   heat::options asked;
   std::string path, cells, folder, checkpoint, method = "multigrid", device = "auto";
   std::int64_t steps = 0, iterations = 0;
   const std::vector<std::string> devices{"auto", "cpu", "gpu", "split", "fastest"};
-  app.add_option("problem", path, "A TOML file, or TeaLeaf's tea.in. Without one, a built-in problem runs");
-  app.add_option("--cells", cells, "In place of the problem's: 1000, or 1000x500");
+  app.add_option("PROBLEM", path, "A TOML file, or TeaLeaf's tea.in. Without one, a built-in problem runs");
+  app.add_option("--cells", cells, "In place of the problem's: 1000, or 1000x500")->type_name("N[xN]");
   app.add_option("--steps", steps, "In place of the problem's")
-      ->check(CLI::Range(std::int64_t{0}, heat::limits::steps));
+      ->check(CLI::Range(std::int64_t{0}, heat::limits::steps).description(""))
+      ->type_name("N");
   app.add_option("--max-iterations", iterations, "For each step, in place of the problem's")
-      ->check(CLI::Range(std::int64_t{1}, heat::limits::iterations));
+      ->check(CLI::Range(std::int64_t{1}, heat::limits::iterations).description(""))
+      ->type_name("N");
   app.add_option("--method", method, "Conjugate gradients with multigrid (the default), or plain")
       ->check(CLI::IsMember({"multigrid", "cg"}));
   app.add_option("--device", device, "Where to run (default auto)")->check(CLI::IsMember(devices));
-  app.add_option("-o,--output", folder, "A folder for the final fields: VTK, .npy and a picture");
+  app.add_option("-o,--output", folder, "A folder for the final fields: VTK, .npy and a picture")
+      ->type_name("FOLDER");
   CLI::Option* const saves = app.add_option("--checkpoint", checkpoint,
-                                            "A file to save progress in, and to resume from if it exists");
+                                            "A file to save progress in, and to resume from if it exists")
+                                 ->type_name("FILE");
   app.add_option("--checkpoint-every", asked.checkpoint_seconds, "Seconds between checkpoints (default 60)")
-      ->check(CLI::Range(0.0, 1e9))
+      ->check(CLI::Range(0.0, 1e9).description(""))
+      ->type_name("SECONDS")
       ->needs(saves);
   app.add_flag("--json", asked.json, "Print JSON");
   app.add_flag("--example")->description("Print the built-in problem, to start your own from");
+  app.footer(R"(Examples:
+  yoke-heat                             # TeaLeaf's benchmark
+  yoke-heat --example > pipe.toml       # that problem, to edit
+  yoke-heat pipe.toml --output fields
+  yoke-heat tea.in --cells 4000 --json
+  mpirun -n 4 yoke-heat pipe.toml --checkpoint state)");
 
   try {
     app.parse(argc, argv);
@@ -61,7 +73,7 @@ int run(int argc, char** argv) {
     if (yoke::mpi::rank() == 0) app.exit(outcome);
     return outcome.get_exit_code() == 0 ? 0 : 2;
   }
-  if (app.count("problem") != 0) asked.path = path;
+  if (app.count("PROBLEM") != 0) asked.path = path;
   if (app.count("--steps") != 0) asked.steps = steps;
   if (app.count("--max-iterations") != 0) asked.max_iterations = iterations;
   if (app.count("--output") != 0) asked.folder = folder;

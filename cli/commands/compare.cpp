@@ -69,6 +69,16 @@ action declare(CLI::App& arguments) {
   CLI::Option* json = arguments.add_flag("--json", given->json, "Print JSON");
   CLI::Option* csv = arguments.add_flag("--csv", given->csv, "Print CSV")->excludes(json);
   arguments.add_flag("--html", given->html, "Print an HTML page")->excludes(json, csv);
+  arguments.footer(R"(Examples:
+  yoke compare --variant old ./old --variant new ./new
+  yoke compare --variant serial ./serial serial.c \
+               --variant cuda ./cuda main.cu --tolerance 1e-6
+  yoke compare variants.toml --output report.html
+
+Exit status:
+  0  every variant ran, and no output differs
+  1  a variant failed, timed out or differs
+  2  the request has a mistake, and nothing was run)");
   return [given] { return run(*given); };
 }
 

@@ -19,6 +19,11 @@ action declare(CLI::App& arguments) {
   const CLI::Option* pool = arguments.add_flag("--pool")->description(
       "List the GPUs of the servers that `yoke run` would use instead");
   const std::vector<const CLI::Option*> naming = add_server_options(arguments, *remote);
+  arguments.footer(R"(Examples:
+  yoke devices                                       # this machine's
+  yoke devices --json
+  yoke devices --server gpu-box --key-file box.key   # and the link's speed
+  yoke devices --pool                                # what is reserved)");
   return [json, pool, naming, remote] {
     if (!*pool && std::ranges::none_of(naming, [](const CLI::Option* each) { return bool(*each); })) {
       std::cout << (*json ? devices_json : devices_table)(devices());

@@ -53,6 +53,10 @@ action declare(CLI::App& arguments) {
       ->type_name("FILE")
       ->allow_extra_args(false);
   arguments.add_flag("--show-rules", asked->show_rules, "Print the built-in rules, in that format");
+  arguments.footer(R"(Examples:
+  yoke effort cuda/ openmp/           # a row for each file
+  yoke effort --total --exclude tests
+  yoke effort --lines kernel.cu       # what each line counts as)");
   return [asked] {
     if (asked->show_rules) {
       std::cout << effort::built_in_rules();

@@ -31,6 +31,13 @@ action declare(CLI::App& arguments) {
   arguments.add_option("--key-file", options->remote.key_file, "A copy of the servers' key")
       ->type_name("FILE")
       ->needs(server);
+  arguments.footer(R"(Examples:
+  yoke meter -- ./simulation input.toml
+  yoke meter --runs 5 --trace power.svg -- ./simulation
+  yoke meter --json --output cost.json -- python train.py
+
+Exit status:
+  The program's; 126 or 127 if it cannot start; 125 if the meter fails.)");
   return [options, program = add_program(arguments)] {
     options->command = program();
     return run_metered(*options);

@@ -46,6 +46,10 @@ action declare_serve(CLI::App& arguments) {
            "Offer Prometheus metrics, without the key; on loopback unless HOST is given");
   add_text(arguments, "--ucx", options->ucx, "INTERFACE",
            "Let clients send large copies over UCX, unencrypted: mlx5_0:1, eth0 or shm");
+  arguments.footer(R"(Examples:
+  yoke serve --listen 0.0.0.0   # makes a key; prints the line for clients
+  yoke serve --listen 0.0.0.0:8000 --gpu-memory 16G --max-clients 4
+  yoke serve --listen 0.0.0.0 --pool-only --metrics 9965)");
   return [options] {
     serve(*options);
     return 0;
@@ -71,6 +75,18 @@ action declare_run(CLI::App& arguments) {
   add_number(arguments, "--patience", options->patience_seconds, a_week,
              "How long a server may be out of reach before CUDA calls fail")
       ->type_name("SECONDS");
+  arguments.footer(R"(Examples:
+  scp gpu-box:.config/yoke/server.key box.key
+  yoke run --server gpu-box --key-file box.key -- ./simulation
+  yoke run --server a --server b:8000 --stats -- ./simulation
+  yoke run --gpus 1 --gpu-memory 8G -- python train.py
+
+Environment:
+  YOKE_SERVERS   servers, as in a,b:8000, if there is no --server
+  YOKE_KEY_FILE  the key, if there is no --key-file
+
+Exit status:
+  The program's, or 125 if yoke run itself fails.)");
   return [options, stats, program = add_program(arguments)] {
     options->stats = bool(*stats);
     return run_remotely(*options, program());

@@ -17,11 +17,16 @@ action declare(CLI::App& arguments) {
   CLI::Option* seconds = arguments.add_option_function<double>(
       "--seconds", [asked](double most) { asked->seconds = most; },
       "Stop at smaller sizes if need be, to take about this long (45)");
-  seconds->check(CLI::Range(0.1, 3600.0));
+  seconds->check(CLI::Range(0.1, 3600.0).description(""))->type_name("N");
   arguments.add_flag("--show", asked->show, "Report the stored profile, and measure nothing")
       ->excludes(quick, seconds);
   arguments.add_flag("--json", asked->json, "Print JSON, in seconds, bytes and watts");
   arguments.add_option("--html", asked->page, "Also draw it all as one page")->type_name("FILE");
+  arguments.footer(R"(Examples:
+  yoke tune                           # once, on a quiet machine
+  yoke tune --quick
+  yoke tune --show --html machine.html
+  yoke run --server gpu-box -- yoke tune   # with a remote GPU)");
   return [asked] {
     std::cout << tune::run(*asked);
     return 0;

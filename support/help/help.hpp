@@ -1,0 +1,18 @@
+// What every program offers beside its own options.
+#pragma once
+
+namespace CLI {
+class App;
+}
+
+namespace yoke::support {
+
+/// Gives `program` --version, the layout of --help, advice on a mistyped name, and the unlisted
+/// `--write-help FOLDER`, which writes its man pages and shell completion there as under /usr/share. Call it
+/// before adding subcommands.
+///
+/// A footer is made of sections: a heading such as "Examples:", and then indented lines. An option's type
+/// name says how its value is completed: FILE, FOLDER, or one that starts with HOST.
+void add_help(CLI::App& program);
+
+}  // namespace yoke::support
