@@ -10,6 +10,7 @@ mv first moved
 expect 1 '^$' grep -rIlF --exclude=yoke.service -e "$1" -e "$PWD/first" moved
 
 expect 0 $'\ncpu ' moved/bin/yoke devices
+expect 0 '' ls moved/share/{man/man1/yoke{,-run,-heat,-scatter}.1,bash-completion/completions/yoke,zsh/site-functions/_yoke}
 for program in moved/bin/*; do
   env -u LD_LIBRARY_PATH ldd "$program" >libraries
   expect 1 '^$' grep 'not found' libraries
@@ -19,7 +20,8 @@ if [[ $* == *-DWITH_CUDA=ON* ]]; then
   expect 0 "libcudart[^ ]* => $PWD/moved" env -u LD_LIBRARY_PATH ldd "$(find moved -name libyoke.so)"
 fi
 
-expect 0 '' cmake -S "$consumer" -B build -DCMAKE_PREFIX_PATH="$PWD/moved" "${@:2}"
+expect 0 'BUILD_TYPE=Release' cmake -S "$consumer" -B build -DCMAKE_BUILD_TYPE= -DCMAKE_CXX_FLAGS= \
+  -DCMAKE_PREFIX_PATH="$PWD/moved" "${@:2}"
 expect 0 '' cmake --build build
 expect 0 '^1 4 9 sum to 14$' build/app
 if [[ $* == *-DWITH_CUDA=ON* ]]; then
