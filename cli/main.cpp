@@ -48,7 +48,8 @@ int run(int argc, char** argv, int& failure_status) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& outcome) {
-    return app.exit(outcome) == 0 ? 0 : usage_status;
+    if (app.exit(outcome) != 0) return usage_status;
+    chosen = [] { return 0; };
   }
   const int status = chosen();
   if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");

@@ -70,6 +70,10 @@ named_servers::named_servers(const remote_options& options) {
     throw std::runtime_error("at most 64 servers can be used at once");
   if (options.key.empty()) {
     key_file = options.key_file.empty() ? default_key_file().string() : options.key_file;
+    if (std::error_code failure; options.key_file.empty() && !fs::exists(key_file, failure) && !failure) {
+      throw std::runtime_error("there is no key in " + key_file +
+                               "; copy the file that `yoke serve` names, and give it as --key-file");
+    }
     key = remote::read_key(key_file);
   } else if (!remote::from_hex(options.key, key)) {
     throw std::runtime_error("YOKE_KEY is not a key of 64 hex digits; a file's name goes in YOKE_KEY_FILE");

@@ -30,7 +30,8 @@ bool make_key_if_missing(const fs::path& file) {
   remote::secret key;
   remote::randomise(key);
   const std::string text = remote::to_hex(key) + '\n';
-  fs::create_directories(file.parent_path(), ignored);
+  std::error_code no_folder;
+  fs::create_directories(file.parent_path(), no_folder);
   std::string draft = file.string() + ".XXXXXX";
   const descriptor made(mkostemp(draft.data(), O_CLOEXEC));
   const bool done = made && write(made.get(), text.data(), text.size()) == std::ssize(text) &&
@@ -38,7 +39,9 @@ bool make_key_if_missing(const fs::path& file) {
   const int code = errno;
   if (made) unlink(draft.c_str());
   if (done || code == EEXIST) return done;
-  throw std::runtime_error("cannot make the key file " + file.string() + ": " + error_text(code));
+  throw std::runtime_error("cannot make the key file " + file.string() + ": " +
+                           (no_folder ? no_folder.message() : error_text(code)) +
+                           "; name another with --key-file");
 }
 
 void require_private(const fs::path& key_file) {

@@ -122,7 +122,10 @@ descriptor server::reach(const wait_limit& limit) {
   } catch (const connection_error& failure) {
     // A reset shows that something did listen.
     if (failure.what() == error_text(ECONNRESET)) throw;
-    throw unreachable(std::string("cannot connect: ") + failure.what());
+    const bool refused = failure.what() == error_text(ECONNREFUSED);
+    throw unreachable(
+        std::string("cannot connect: ") + failure.what() +
+        (refused ? "; is `yoke serve` running there, with a --listen that this machine reaches?" : ""));
   }
 }
 

@@ -124,8 +124,8 @@ void buffer::check_locked(const interval& range, bool write) const {
   if (range.end > size_) fail("a subspan or view reaches past the end of its vector, which has shrunk");
   for (const guard& held : guards_) {
     if ((write || held.write) && !held.range.within(range).empty()) {
-      fail(held.write ? "a vector is in use while a guard from its write() lives"
-                      : "a vector is changed while a guard from its read() lives");
+      fail(held.write ? "a vector is in use while a guard from its write() lives; end the guard first"
+                      : "a vector is changed while a guard from its read() lives; end the guard first");
     }
   }
 }

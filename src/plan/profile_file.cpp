@@ -160,8 +160,9 @@ void update_profile(const std::string& path, std::chrono::milliseconds patience,
                     const std::function<void(profile&)>& change) {
   const fs::path folder = fs::path(path).parent_path();
   const bool in_cache = !folder.empty() && folder == cache_folder();
-  std::error_code ignored;  // Opening the file then fails, with the cause.
-  if (in_cache) fs::create_directories(folder, ignored);
+  std::error_code failure;
+  if (in_cache) fs::create_directories(folder, failure);
+  if (failure) refuse(path, failure.message() + "; set YOKE_PROFILE to a file elsewhere");
   struct stat status{};
   const open_file file = lock(path, patience, status);
   if ((status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) == 0) refuse(path, "it is read-only");

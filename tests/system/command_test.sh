@@ -15,6 +15,8 @@ expect 0 $'^Device +Name.*\ncpu .*\ngpu' "$yoke" devices
 expect 0 '^\{.*"id": "cpu".*"kind": "gpu".*\}$' "$yoke" devices --json
 # shellcheck disable=SC2016
 expect 1 'cannot write' sh -c '"$0" devices >/dev/full' "$yoke"
+# shellcheck disable=SC2016
+expect 1 'cannot write' sh -c '"$0" --help >/dev/full' "$yoke"
 
 expect 1 '^yoke: .*YOKE_DEVICES="tpu".*cpu, gpu, gpu0' env YOKE_DEVICES=tpu "$yoke" devices
 expect 1 '^yoke: .*YOKE_GPU_MEMORY="lots".*512M' env YOKE_GPU_MEMORY=lots "$yoke" devices --json

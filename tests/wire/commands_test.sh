@@ -65,6 +65,7 @@ expect 0 'Killed|^$' timeout 60 "${run[@]}" -- sh -c \
 printf '%064d\n' 0 >other.key
 expect 125 "^yoke: $first: wrong key\$" "$yoke" run --server "$first" --key-file other.key -- touch started
 expect 125 '^yoke: cannot read the key file none: No such' "$yoke" run --server "$first" --key-file none -- true
+expect 125 'there is no key.*--key-file' env XDG_CONFIG_HOME="$PWD/empty" "$yoke" run --server "$first" -- true
 expect 125 '^yoke: first.log is not a key of 64' "$yoke" run --server "$first" --key-file first.log -- true
 expect 125 '^yoke: "box:port" is not HOST' "$yoke" run --server box:port -- true
 expect 125 '^yoke: .*no-such-program' "${run[@]}" -- no-such-program
@@ -91,7 +92,7 @@ await "worker $worker,.*the program ended" second.log
 
 kill -TERM "${servers[1]}"
 wait "${servers[1]}"
-expect 125 "^yoke: $second: cannot connect: Connection refused\$" "$yoke" run --server "$second" -- touch started
+expect 125 "^yoke: $second: cannot connect: Connection refused; .*--listen" "$yoke" run --server "$second" -- touch started
 expect 1 "^yoke: $second: cannot connect" "$yoke" devices --server "$second"
 if (($# > 3)); then
   expect 125 '^yoke: .*statically.*-cudart shared' "$yoke" run --server "$second" -- "$4"
@@ -104,3 +105,5 @@ expect 1 '^yoke: --gpu-memory lots is not a size' "$yoke" serve --gpu-memory lot
 expect 2 'max-clients' "$yoke" serve --max-clients 0
 chmod 644 other.key
 expect 1 'chmod 600' "$yoke" serve --listen 127.0.0.1:0 --key-file other.key
+expect 1 'cannot make the key file .*Not a directory; .*--key-file' \
+  "$yoke" serve --listen 127.0.0.1:0 --key-file other.key/folder/key
