@@ -1,9 +1,7 @@
 // What every program offers beside its own options.
 #pragma once
 
-namespace CLI {
-class App;
-}
+#include <CLI/CLI.hpp>
 
 namespace yoke::support {
 
