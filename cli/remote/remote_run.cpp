@@ -134,8 +134,8 @@ struct remote_run::resources {
 
 remote_run::remote_run(const remote_options& given) {
   const remote_options options = with_settings(given);
-  named_servers servers(options);
   const fs::path libraries = client_libraries();
+  named_servers servers(options);
   const remote::lease_id lease = be_admitted(servers, options);
   resources_ = std::make_unique<resources>(servers, lease);
 
