@@ -25,7 +25,7 @@ struct mie_options {
 struct study_options {
   std::vector<double> photons{1e5, 1e6, 1e7};
   std::vector<std::size_t> table_kib{32, 4096, 65536};
-  double seconds = 0.3;  ///< For each strategy in each case.
+  double seconds = 0.6;  ///< For each strategy in each case.
   bool json = false;
 };
 

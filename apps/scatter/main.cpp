@@ -50,7 +50,7 @@ void declare_study(CLI::App& study, scatter::study_options& options) {
   study.add_option("--table-kib", options.table_kib, "Sizes of a phase table in KiB (default 32 4096 65536)")
       ->check(between("1", "262144", true))
       ->type_name("N");
-  study.add_option("--seconds", options.seconds, "For each strategy in each case (default 0.3)")
+  study.add_option("--seconds", options.seconds, "For each strategy in each case (default 0.6)")
       ->check(between("0", "60"))
       ->type_name("X");
   study.add_flag("--json", options.json, "Print JSON");

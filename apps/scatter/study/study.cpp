@@ -7,7 +7,6 @@
 #include <cmath>
 #include <stdexcept>
 #include <yoke/meter.hpp>
-#include <yoke/runtime.hpp>
 
 #include "commands.hpp"
 #include "support/format.hpp"
@@ -37,52 +36,75 @@ record = ["maps"]
 map_bins = 24
 )";
 
-struct row {
-  const contender* who;
-  part_times parts;
-  double total = 0;
-  std::optional<double> joules;
-  std::uint64_t checksum = 0;
-};
+using clock = std::chrono::steady_clock;
+
+double since(clock::time_point start) { return std::chrono::duration<double>(clock::now() - start).count(); }
 
 double median(std::vector<double> values) {
   std::sort(values.begin(), values.end());
   return values[values.size() / 2];
 }
 
-row measure(const contender& who, const study_job& job, double seconds) {
-  using clock = std::chrono::steady_clock;
-  const auto since = [](clock::time_point start) {
-    return std::chrono::duration<double>(clock::now() - start).count();
-  };
-  const std::unique_ptr<strategy> way = who.make(job);
-  row found{&who, {}, 0, {}, way->run(nullptr)};
+/// One strategy in one case.
+class row {
+ public:
+  /// Measures its power and its parts.
+  row(const contender& tried, const study_job& job, double seconds)
+      : who(&tried), way_(tried.make(job)), checksum_(way_->run(nullptr)) {
+    yoke::meter meter({.align = true});
+    const clock::time_point began = clock::now();
+    do run(nullptr);
+    while (since(began) < seconds / 2);
+    const yoke::measurement used = meter.stop();
+    if (const std::optional<double> all = used.joules()) watts_ = *all / used.seconds;
 
-  std::vector<double> transfers, kernels, totals;
-  for (const clock::time_point start = clock::now(); kernels.empty() || since(start) < seconds / 10;) {
-    part_times parts;
-    way->run(&parts);
-    transfers.push_back(parts.transfer);
-    kernels.push_back(parts.kernel);
+    std::vector<double> transfers, kernels;
+    for (const clock::time_point start = clock::now(); kernels.empty() || since(start) < seconds / 20;) {
+      part_times found;
+      run(&found);
+      transfers.push_back(found.transfer);
+      kernels.push_back(found.kernel);
+    }
+    parts = {median(transfers), median(kernels)};
   }
-  found.parts = {median(transfers), median(kernels)};
 
-  yoke::meter meter({.align = true});
-  for (const clock::time_point start = clock::now(); totals.empty() || since(start) < seconds;) {
-    const clock::time_point before = clock::now();
-    if (way->run(nullptr) != found.checksum)
-      throw std::runtime_error(who.name + " gave two different results");
-    totals.push_back(since(before));
+  /// Times jobs until it has spent `seconds` on that in all, after one that warms the caches.
+  void take_turn(double seconds) {
+    if (spent_ > seconds) return;
+    const clock::time_point start = clock::now();
+    run(nullptr);
+    do {
+      const clock::time_point before = clock::now();
+      run(nullptr);
+      totals_.push_back(since(before));
+    } while (spent_ + since(start) < seconds);
+    spent_ += since(start);
   }
-  const yoke::measurement used = meter.stop();
-  found.total = median(totals);
-  if (const std::optional<double> joules = used.joules()) found.joules = *joules / used.seconds * found.total;
-  return found;
-}
+
+  [[nodiscard]] std::uint64_t checksum() const { return checksum_; }
+  [[nodiscard]] double total() const { return median(totals_); }
+  [[nodiscard]] std::optional<double> joules() const {
+    return watts_ ? std::optional(*watts_ * total()) : std::nullopt;
+  }
+
+  const contender* who;
+  part_times parts;
+
+ private:
+  void run(part_times* times) {
+    if (way_->run(times) != checksum_) throw std::runtime_error(who->name + " gave two different results");
+  }
+
+  std::unique_ptr<strategy> way_;
+  std::uint64_t checksum_;
+  std::optional<double> watts_;
+  std::vector<double> totals_;
+  double spent_ = 0;
+};
 
 double best_by_hand(const std::vector<row>& rows) {
   double best = HUGE_VAL;
-  for (const row& each : rows) best = each.who->by_hand ? std::min(best, each.total) : best;
+  for (const row& each : rows) best = each.who->by_hand ? std::min(best, each.total()) : best;
   return best;
 }
 
@@ -92,9 +114,9 @@ std::string format_rows(const std::vector<row>& rows) {
   for (const row& each : rows) {
     cells.push_back({each.who->name, support::format_number(1000 * each.parts.kernel),
                      support::format_number(1000 * each.parts.transfer),
-                     support::format_number(1000 * each.total),
-                     fmt::format("{:.2f}", each.total / best_by_hand(rows)),
-                     support::format_number(each.joules.value_or(NAN))});
+                     support::format_number(1000 * each.total()),
+                     fmt::format("{:.2f}", each.total() / best_by_hand(rows)),
+                     support::format_number(each.joules().value_or(NAN))});
   }
   return support::format_table({{"Strategy"},
                                 {"Kernel ms", right},
@@ -111,17 +133,11 @@ json json_of(const std::vector<row>& rows) {
     all.push(json::object({{"name", each.who->name},
                            {"kernel_seconds", each.parts.kernel},
                            {"transfer_seconds", each.parts.transfer},
-                           {"total_seconds", each.total},
-                           {"over_best_by_hand", each.total / best_by_hand(rows)},
-                           {"joules", each.joules}}));
+                           {"total_seconds", each.total()},
+                           {"over_best_by_hand", each.total() / best_by_hand(rows)},
+                           {"joules", each.joules()}}));
   }
   return all;
-}
-
-std::string gpu_name() {
-  const yoke::device_info first = yoke::devices().at(1);
-  if (!first.problem.empty()) throw std::runtime_error("the memory study needs a GPU: " + first.problem);
-  return first.name;
 }
 
 }  // namespace
@@ -132,7 +148,7 @@ std::vector<contender> contenders() { throw std::runtime_error("the memory study
 
 int run_study(const study_options& options) {
   const std::vector<contender> all = contenders();
-  const std::string gpu = gpu_name();
+  const std::string gpu = first_gpu("the memory study");
   const scene described = read_scene(support::parse_toml(fog, "the study's scene"));
   if (!options.json)
     fmt::print("{}. A job is {} rounds, each with a table of its own.\n", gpu, study_job::rounds);
@@ -149,10 +165,14 @@ int run_study(const study_options& options) {
       for (const contender& who : all) {
         bar.update(done++ / steps, who.name);
         if (kib * 1024 > who.largest_table) continue;
-        rows.push_back(measure(who, job, options.seconds));
-        if (rows.back().checksum != rows[0].checksum)
+        if (rows.emplace_back(who, job, options.seconds).checksum() != rows[0].checksum())
           throw std::runtime_error(
               fmt::format("\"{}\" and \"{}\" gave different results", rows[0].who->name, who.name));
+      }
+      // In turns, since the speed of the host's memory drifts by more than the best strategies differ.
+      constexpr int turns = 20;
+      for (int turn = 1; turn <= turns; ++turn) {
+        for (row& each : rows) each.take_turn(options.seconds / 2 * turn / turns);
       }
       const std::uint64_t followed = job.photons * study_job::rounds;
       cases.push(
