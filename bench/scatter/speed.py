@@ -51,11 +51,15 @@ def ratio_of_means(ours: Sequence[float], theirs: Sequence[float]) -> str:
     return f"{ratio:.4f} ± {ratio * math.hypot(*errors):.4f}"
 
 
+def column_sums(rows: Runs) -> list[float]:
+    return [sum(column) for column in zip(*rows, strict=True)]
+
+
 def compare_spreads(ours: Runs, theirs: Runs) -> tuple[list[float], list[float], float]:
     """Each run's sum of squared deviations, for either code, and the share of voxels where ours vary more.
 
-    Voxels share photons but runs do not, so errors are taken over runs. A variance goes with its voxel's mean,
-    so dividing by that lets all voxels count alike.
+    Voxels share photons but runs do not, so errors are taken over runs. A variance goes with its voxel's
+    mean, so dividing by that lets all voxels count alike.
     """
     squares: tuple[list[list[float]], list[list[float]]] = ([], [])
     for voxel in zip(zip(*ours, strict=True), zip(*theirs, strict=True), strict=True):
@@ -63,8 +67,8 @@ def compare_spreads(ours: Runs, theirs: Runs) -> tuple[list[float], list[float],
         scale = sum(means) or 1
         for values, mean, found in zip(voxel, means, squares, strict=True):
             found.append([(value - mean) ** 2 / scale for value in values])
-    mine, peers = ([sum(run) for run in zip(*found, strict=True)] for found in squares)
-    return mine, peers, statistics.fmean(sum(a) > sum(b) for a, b in zip(*squares, strict=True))
+    larger = statistics.fmean(sum(a) > sum(b) for a, b in zip(*squares, strict=True))
+    return column_sums(squares[0]), column_sums(squares[1]), larger
 
 
 class Benchmark:
@@ -131,7 +135,7 @@ class Benchmark:
         rows = [compare_spreads([x[z::SIDE] for x in a], [x[z::SIDE] for x in b]) for z in range(SIDE)]
         for top, bottom in ((0, SIDE), (0, 5), (5, 30), (30, SIDE)):
             mine, peers, larger = zip(*rows[top:bottom], strict=True)
-            ratio = ratio_of_means(*([sum(seed) for seed in zip(*by_z, strict=True)] for by_z in (mine, peers)))
+            ratio = ratio_of_means(column_sums(mine), column_sums(peers))
             print(
                 f"variance over MCX's, {top} to {bottom} mm deep: {ratio}; "
                 f"larger in {statistics.fmean(larger):.1%} of voxels",
@@ -178,7 +182,9 @@ class Benchmark:
         """By whole processes, which take turns, since starting CUDA varies by more than the devices do."""
         devices = (self.options.gpu, "split", "auto")
         for scene, photons in ((self.slab_scene, 8e9), (self.cube_scene, 3e8)):
-            turns = [[self.scatter(scene, each, photons) for each in devices] for _ in range(self.options.turns)]
+            turns = [
+                [self.scatter(scene, each, photons) for each in devices] for _ in range(self.options.turns)
+            ]
             if len({run["reflectance"]["value"] for turn in turns for run in turn}) != 1:
                 raise RuntimeError("--device changed the result")
             alone, *others = ([run["process"] for run in runs] for runs in zip(*turns, strict=True))
