@@ -4,7 +4,7 @@ add_library(yoke_scattering STATIC
   optics/material_file.cpp optics/mie.cpp optics/particles.cpp optics/radio.cpp
   results/files.cpp results/report.cpp results/run.cpp
   scene/media.cpp scene/prepare.cpp scene/scene.cpp
-  transport/engine.cpp transport/kernel.cpp transport/placement.cpp)
+  transport/engine.cpp transport/kernel.cpp)
 target_include_directories(yoke_scattering PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(yoke_scattering PUBLIC yoke::mpi yoke_apps_common
   PRIVATE $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)

@@ -77,8 +77,8 @@ double efficiency(const std::vector<pace>& expected, double cpu, double gpu) {
 }
 
 TEST(schedule, tries_a_gpu_on_a_function_that_was_guessed_trivial) {
-  const history seen = simulate(tiles, {cpu_at(1e14, false), gpu_at(1e14, false)},
-                                {steady(3e6, 5e-6), steady(3e8, 30e-6)});
+  const history seen =
+      simulate(tiles, {cpu_at(1e14, false), gpu_at(1e14, false)}, {steady(3e6, 5e-6), steady(3e8, 30e-6)});
   EXPECT_LT(seen.seconds, 1.01 * n / 3e8);
 }
 

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cmath>
 #include <yoke/mpi/job.hpp>
+#include <yoke/runtime.hpp>
 
 #include "transport/engine.hpp"
 
@@ -83,6 +84,13 @@ class pacer {
   double rate_ = 0, seconds_ = 0;  // Of the last batch.
 };
 
+/// Yoke sees one call at a time, and so starts CUDA only once it has lost as much time as that takes.
+void start_gpus_if_long(double batch_seconds, double batches_left) {
+  constexpr double mostly_overhead = 2e-3, long_run = 0.7;
+  if (batch_seconds < mostly_overhead || batch_seconds * batches_left < long_run) return;
+  [[maybe_unused]] static const std::vector<yoke::device_info> started = yoke::devices();
+}
+
 }  // namespace
 
 estimate share_of(const totals& sums, fate which) {
@@ -126,8 +134,11 @@ outcome run(const scene& described, std::optional<double> wavelength, const yoke
   for (pacer pace; done < until.photons;) {
     const clock::time_point before = clock::now();
     const std::uint64_t count = pace.next(look_at - done);
-    photons.advance(count, expected - static_cast<double>(done + count));
-    pace.took(count, yoke::mpi::broadcast(seconds_since(before)));
+    photons.advance(count);
+    const double seconds = yoke::mpi::broadcast(seconds_since(before));
+    pace.took(count, seconds);
+    if (done != 0 && where.where == yoke::policy::kind::fastest)
+      start_gpus_if_long(seconds, (expected - static_cast<double>(done)) / static_cast<double>(count) - 1);
     if (done == 0) {
       first_seconds = seconds_since(start);
       first_count = count;

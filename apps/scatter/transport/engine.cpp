@@ -43,27 +43,20 @@ engine::engine(const model& built, const yoke::policy& where)
   yoke::mpi::set_rate(1);
 }
 
-void engine::advance(std::uint64_t count, double later) {
+void engine::advance(std::uint64_t count) {
   while (count != 0) {
     const std::uint64_t done = totals_.photons;
     const std::uint64_t batch = std::min(count, photons_in_tallies - done % photons_in_tallies);
     const std::vector<std::size_t> shares = yoke::mpi::shares(batch);
     const std::size_t before = shares[yoke::mpi::rank()], own = shares[yoke::mpi::rank() + 1] - before;
     const auto start = std::chrono::steady_clock::now();
-    const kernel_arrays arrays{media_.subspan(0),       heights_.subspan(0), tables_.subspan(0),
-                               total_words_.subspan(0), bins_.subspan(0),    absorbed_.subspan(0)};
-    try {
-      follow(where_.next(), scene_, done + before, own, arrays);
-    } catch (const yoke::error&) {
-      // A GPU that refuses a call has changed nothing.
-      if (!where_.falls_back()) throw;
-      follow(where_.next(), scene_, done + before, own, arrays);
-    }
+    follow(where_, scene_, done + before, own,
+           {media_.subspan(0), heights_.subspan(0), tables_.subspan(0), total_words_.subspan(0),
+            bins_.subspan(0), absorbed_.subspan(0)});
     count -= batch;
     static_cast<void>(total_words_.read());  // Waits, so that the time is this rank's own.
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     yoke::mpi::set_rate(static_cast<double>(own + 1) / (taken.count() + 1e-6));
-    where_.took(own, taken.count() + 1e-6, later / static_cast<double>(batch));
 
     totals_ = banked_totals_;
     totals_.photons = done + batch;

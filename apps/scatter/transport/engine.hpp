@@ -6,7 +6,6 @@
 #include <yoke/vector.hpp>
 
 #include "transport/model.hpp"
-#include "transport/placement.hpp"
 
 namespace scatter {
 
@@ -27,15 +26,15 @@ class engine {
  public:
   engine(const model& built, const yoke::policy& where);
 
-  /// Follows the next `count` photons, of a run that expects `later` more.
-  void advance(std::uint64_t count, double later = 0);
+  /// Follows the next `count` photons.
+  void advance(std::uint64_t count);
 
   [[nodiscard]] const totals& so_far() const { return totals_; }
   [[nodiscard]] distributions collect() const;
 
  private:
   world scene_;
-  placement where_;
+  yoke::policy where_;
   yoke::vector<medium> media_;
   yoke::vector<float> heights_, tables_;
   yoke::vector<std::uint64_t> total_words_, bins_, absorbed_;
