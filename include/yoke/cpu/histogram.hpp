@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <utility>
 
 #include "yoke/cpu/scratch.hpp"
@@ -71,13 +72,23 @@ struct histogram {
     Count* const second = table + stride;
     Count* const third = second + stride;
     Count* const fourth = third + stride;
+    // Many bins are loaded, in pairs, before any is counted, since a load may wait for the stores before it.
+    const auto pair = [bin](std::size_t at) YOKE_DETAIL_FLAT {
+      std::uint64_t both = 0;
+      std::memcpy(&both, bin + at, sizeof both);
+      return both;
+    };
+    const auto count_four = [=](std::uint64_t a, std::uint64_t b) YOKE_DETAIL_FLAT {
+      ++table[static_cast<std::uint32_t>(a)];
+      ++second[a >> 32];
+      ++third[static_cast<std::uint32_t>(b)];
+      ++fourth[b >> 32];
+    };
     std::size_t j = 0;
-    for (; j + tables <= length; j += tables) {
-      const std::int32_t found[tables] = {bin[j], bin[j + 1], bin[j + 2], bin[j + 3]};
-      ++table[found[0]];
-      ++second[found[1]];
-      ++third[found[2]];
-      ++fourth[found[3]];
+    for (; j + 2 * tables <= length; j += 2 * tables) {
+      const std::uint64_t found[] = {pair(j), pair(j + 2), pair(j + 4), pair(j + 6)};
+      count_four(found[0], found[1]);
+      count_four(found[2], found[3]);
     }
     for (; j < length; ++j) ++table[bin[j]];
   }
