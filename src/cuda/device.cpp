@@ -36,14 +36,30 @@ cuda_device::cuda_device(int index, const primary_context& context)
   check_cuda(cudaHostAlloc(reinterpret_cast<void**>(&mailbox_), sizeof(mailbox), cudaHostAllocMapped));
   mailbox_->fault = {};
   check_cuda(cudaEventCreateWithFlags(&fence_, cudaEventDisableTiming));
-  const std::size_t bytes = std::min(std::size_t{4} << 20, pool_.cap());
-  const auto rate = [&](cudaMemcpyKind direction) {
-    const double seconds = staging_.time_copy(direction, bytes);
-    return static_cast<double>(bytes) / std::max(seconds - round_trip_, seconds / 8);
-  };
-  round_trip_ = staging_.time_copy(cudaMemcpyHostToDevice, std::min(bytes, sizeof(int)));
-  upload_rate_ = rate(cudaMemcpyHostToDevice);
-  download_rate_ = rate(cudaMemcpyDeviceToHost);
+}
+
+const cuda_device::link_timing& cuda_device::link() const {
+  static constexpr link_timing usual{10e-6, 20e9, 20e9};
+  try {
+    if (!link_timed_) const_cast<cuda_device*>(this)->time_link();
+    return link_;
+  } catch (const gpu_refusal&) {
+    return usual;  // The GPU is full, or out of order.
+  }
+}
+
+void cuda_device::time_link() {
+  locked([&] {
+    if (link_timed_) return;
+    const std::size_t bytes = std::min(std::size_t{4} << 20, pool_.cap());
+    const double trip = staging_.time_copy(cudaMemcpyHostToDevice, std::min(bytes, sizeof(int)));
+    const auto rate = [&](cudaMemcpyKind direction) {
+      const double seconds = staging_.time_copy(direction, bytes);
+      return static_cast<double>(bytes) / std::max(seconds - trip, seconds / 8);
+    };
+    link_ = {trip, rate(cudaMemcpyHostToDevice), rate(cudaMemcpyDeviceToHost)};
+    link_timed_ = true;
+  });
 }
 
 void cuda_device::explain(const cuda_failure& cause) {

@@ -44,9 +44,9 @@ class cuda_device final : public gpu_device {
   std::vector<gpu_timing> take_timings() override;
   void wait() override;
   void trim() override;
-  [[nodiscard]] double upload_rate() const override { return upload_rate_; }
-  [[nodiscard]] double download_rate() const override { return download_rate_; }
-  [[nodiscard]] double round_trip() const override { return round_trip_; }
+  [[nodiscard]] double upload_rate() const override { return link().upload_rate; }
+  [[nodiscard]] double download_rate() const override { return link().download_rate; }
+  [[nodiscard]] double round_trip() const override { return link().round_trip; }
 
   /// Null while it works; then why it does not.
   [[nodiscard]] const std::string* fault() const { return fault_.load(std::memory_order_acquire); }
@@ -61,12 +61,20 @@ class cuda_device final : public gpu_device {
     fault_record fault;
     alignas(256) std::byte results[mail_slots][mail_bytes];
   };
+  struct link_timing {
+    double round_trip;
+    double upload_rate;
+    double download_rate;
+  };
   class launcher;
   class registration;
 
   /// Runs `f` under the lock and in the context, and turns CUDA's errors into Yoke's.
   template <class F>
   auto locked(const F& f);
+  /// Timed when first asked for, so that a program that names its devices does not pay for it.
+  [[nodiscard]] const link_timing& link() const;
+  void time_link();
   [[noreturn]] void explain(const cuda_failure& cause);
   void transfer(streamed_array array);
   cudaStream_t upload_on_lane(void* to, const void* from, std::size_t bytes);
@@ -89,9 +97,8 @@ class cuda_device final : public gpu_device {
   mailbox* mailbox_ = nullptr;
   cudaEvent_t fence_ = nullptr;
   kernel_timers timers_;
-  double round_trip_ = 0;
-  double upload_rate_ = 0;
-  double download_rate_ = 0;
+  link_timing link_{};
+  std::atomic<bool> link_timed_{false};
   std::vector<origin> unfinished_;  ///< The first few distinct calls since the last wait.
   std::vector<origin> unfenced_;    ///< The same for those that are on users' streams only.
   bool launched_ = false;           ///< The call in progress has begun to write.

@@ -36,7 +36,7 @@ void open_default_gpus() {
   try {
     for (const int place : default_gpus()) {
       try {
-        open_gpu(place);
+        static_cast<void>(open_gpu(place).round_trip());  // The planner will ask for it.
         if (cold && place == default_gpus().front()) note_cuda_start(watch.seconds());
       } catch (const gpu_refusal&) {  // NOLINT(bugprone-empty-catch): it is passed over from now on
       }
