@@ -72,7 +72,8 @@ void check_cell(const box& allowed, std::span<const coordinate> cell) {
 grid_layout::grid_layout(const box& cells, std::size_t axis_count, coordinate halo_width, std::size_t element)
     : own(cells), halo(halo_width), axes(axis_count) {
   constexpr coordinate widest_halo = 1024;
-  constexpr std::size_t cache_line = 64;
+  constexpr std::size_t cache_line = 128;  // A GPU's.
+  constexpr coordinate cache_way = 4096;
   constexpr coordinate shortest_aligned = 64;
   if (halo < 0 || halo > widest_halo) throw error("yoke::grid: a halo is from 0 to 1024 cells wide");
   if (axes == 1) return;
@@ -80,6 +81,8 @@ grid_layout::grid_layout(const box& cells, std::size_t axis_count, coordinate ha
   const std::size_t unit = width >= shortest_aligned && cache_line % element == 0 ? cache_line / element : 1;
   inset = static_cast<coordinate>(round_up(static_cast<std::size_t>(halo), unit));
   row = static_cast<coordinate>(round_up(static_cast<std::size_t>(inset + width + halo), unit));
+  // Such lines would all compete for the same few places in a cache.
+  if (row * static_cast<coordinate>(element) % cache_way == 0 && unit > 1) row += static_cast<coordinate>(unit);
   if (axes == 3) {
     line = row;
     inset += halo * line;

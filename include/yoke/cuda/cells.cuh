@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "yoke/cuda/by_index.cuh"
+#include "yoke/cuda/descent.cuh"
 #include "yoke/detail/cells.hpp"
 
 namespace yoke::detail::on_gpu {
@@ -18,6 +19,7 @@ struct tiling {
   unsigned across = 1;  ///< Tiles in a line.
   unsigned down = 1;    ///< Lines of tiles in a plane.
   unsigned items = 1;
+  bool backwards = false;  ///< Every other call starts where the last ended, on what is still in the cache.
 };
 
 /// Starts the load of the line that the next step will be the first to need. The compiler cannot, since the
@@ -30,38 +32,59 @@ __device__ __forceinline__ void prefetch_line([[maybe_unused]] const Open& array
   }
 }
 
+/// With one axis, a thread's `count` cells are a block apart.
 template <std::size_t N, class F, class... Open>
-__device__ __forceinline__ void run_tile(const tiling& tiles, const F& f, Open... open) {
-  const box& part = tiles.part;
-  if constexpr (N == 1) {
-    coordinate x = part.low[2] + coordinate{blockIdx.x} * block_size * tiles.items + threadIdx.x;
-    for (unsigned k = 0; k < tiles.items && x < part.high[2]; ++k, x += block_size) f(x, open.at(0)...);
-  } else {
-    const unsigned line = blockIdx.x / tiles.across;
-    const unsigned plane = N == 3 ? line / tiles.down : 0;
-    const coordinate x = part.low[2] + (coordinate{blockIdx.x - line * tiles.across} << tiles.width_bits) +
-                         (threadIdx.x & ((1U << tiles.width_bits) - 1));
-    const coordinate strip = coordinate{line - plane * tiles.down} * (block_size >> tiles.width_bits) +
-                             (threadIdx.x >> tiles.width_bits);
-    coordinate y = part.low[1] + strip * tiles.items;
-    const coordinate room = x < part.high[2] ? part.high[1] - y : 0;
+__device__ __forceinline__ void run_lines(cell_place cell, int count, const F& f, Open... open) {
 #pragma unroll 1
-    for (int left = static_cast<int>(room < tiles.items ? room : tiles.items); left > 0; --left, ++y) {
-      if (left > 1) (on_gpu::prefetch_line<N>(open, y + 1, x), ...);
-      if constexpr (N == 2) {
-        f(y, x, open.at(0)...);
-      } else {
-        f(part.low[0] + plane, y, x, open.at(0)...);
-      }
-    }
+  for (; count > 0; --count, N == 1 ? cell.x += block_size : ++cell.y) {
+    if (count > 1) (on_gpu::prefetch_line<N>(open, cell.y + 1, cell.x), ...);
+    detail::visit_cell<N>(f, cell.z, cell.y, cell.x, open.at(0)...);
   }
   (open.close(), ...);
 }
 
+struct thread_share {
+  cell_place first;
+  int count;
+};
+
+template <std::size_t N>
+__device__ __forceinline__ thread_share own_share(const tiling& tiles) {
+  const box& part = tiles.part;
+  const unsigned tile = tiles.backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+  cell_place first;
+  coordinate room = 0;
+  if constexpr (N == 1) {
+    first.x = part.low[2] + coordinate{tile} * block_size * tiles.items + threadIdx.x;
+    room = (part.high[2] - first.x + block_size - 1) / coordinate{block_size};
+  } else {
+    const unsigned line = tile / tiles.across;
+    const unsigned plane = N == 3 ? line / tiles.down : 0;
+    const coordinate strip = coordinate{line - plane * tiles.down} * (block_size >> tiles.width_bits) +
+                             (threadIdx.x >> tiles.width_bits);
+    first.z = N == 3 ? part.low[0] + plane : 0;
+    first.y = part.low[1] + strip * tiles.items;
+    first.x = part.low[2] + (coordinate{tile - line * tiles.across} << tiles.width_bits) +
+              (threadIdx.x & ((1U << tiles.width_bits) - 1));
+    room = first.x < part.high[2] ? part.high[1] - first.y : 0;
+  }
+  return {first, static_cast<int>(room < tiles.items ? room : tiles.items)};
+}
+
+/// Only as parameters can the grids' `origins` be said not to alias, which the call has checked.
 template <std::size_t N, class F, class... Array>
 __global__ void __launch_bounds__(block_size)
-    by_cell_kernel(tiling tiles, F f, block_array<Array>... arrays) {
-  on_gpu::run_tile<N>(tiles, f, detail::preloaded(arrays.open())...);
+    by_cell_kernel(tiling tiles, F f, block_array<Array>... arrays,
+                   [[maybe_unused]] typename descent<N, Array>::origin __restrict__... origins) {
+  // With more, two lines at a time take so many registers that too few threads are left.
+  constexpr int few_grids = 4;
+  const thread_share own = on_gpu::own_share<N>(tiles);
+  if constexpr (N > 1 && (descent<N, Array>::grids + ... + 0) <= few_grids) {
+    on_gpu::run_line_pairs<N>(own.first, own.count, f,
+                              on_gpu::descend<N>(detail::preloaded(arrays.open()), origins, own.first)...);
+  } else {
+    on_gpu::run_lines<N>(own.first, own.count, f, detail::preloaded(arrays.open())...);
+  }
 }
 
 template <std::size_t N>
@@ -74,7 +97,9 @@ struct by_cell : kernel {
       const std::size_t most_items = grid.shared_bytes <= 64 ? 16 : 128;
       tiling tiles{.part = detail::in_three_axes<N>(whole, part.of.first + part.begin, part.length())};
       grid.blocks = cut(tiles, part.multiprocessors, most_items);
-      on_gpu::launch(part, by_cell_kernel<N, F, Array...>, grid, tiles, f, placed...);
+      tiles.backwards = part.epoch % 2 != 0;
+      on_gpu::launch(part, by_cell_kernel<N, F, Array...>, grid, tiles, f, placed...,
+                     descent<N, Array>::origin_of(arrays)...);
     };
     launch_with(block_array<Array>(arrays, grid.shared_bytes)...);
   }

@@ -35,6 +35,13 @@ box box_of(const extents<N>& cells) {
   return made;
 }
 
+/// A cell, with its axes moved to the end of three.
+struct cell_place {
+  coordinate z = 0;
+  coordinate y = 0;
+  coordinate x = 0;
+};
+
 /// Throws unless `cell` is in `allowed`.
 void check_cell(const box& allowed, std::span<const coordinate> cell);
 
@@ -44,26 +51,28 @@ void check_cell(const box& allowed, std::span<const coordinate> cell);
 template <class T, std::size_t N>
 class cells {
  public:
-  YOKE_DETAIL_INLINE cells(T* origin, coordinate row, coordinate line, const detail::box* check)
-      : origin_(origin), row_(row), line_(line), check_(check) {}
+  /// `origin` is where the cell `base` is, or would be.
+  YOKE_DETAIL_INLINE cells(T* origin, coordinate row, coordinate line, const detail::box* check,
+                           detail::cell_place base = {})
+      : origin_(origin), row_(row), line_(line), check_(check), base_(base) {}
 
   YOKE_DETAIL_INLINE T& operator()(coordinate i) const
     requires(N == 1)
   {
     checked(i);
-    return origin_[i];
+    return origin_[i - base_.x];
   }
   YOKE_DETAIL_INLINE T& operator()(coordinate i, coordinate j) const
     requires(N == 2)
   {
     checked(i, j);
-    return origin_[i * row_ + j];
+    return origin_[(i - base_.y) * row_ + (j - base_.x)];
   }
   YOKE_DETAIL_INLINE T& operator()(coordinate i, coordinate j, coordinate k) const
     requires(N == 3)
   {
     checked(i, j, k);
-    return origin_[i * row_ + j * line_ + k];
+    return origin_[(i - base_.z) * row_ + (j - base_.y) * line_ + (k - base_.x)];
   }
 
  private:
@@ -84,6 +93,7 @@ class cells {
   coordinate row_;
   coordinate line_;
   const detail::box* check_;
+  detail::cell_place base_;
 };
 
 /// For `read_once`: `K` values that are the same for every cell.
