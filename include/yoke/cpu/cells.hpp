@@ -32,18 +32,53 @@ inline YOKE_DETAIL_CLANG_FLAT void along_line(coordinate begin, coordinate end, 
 #endif
 }
 
-/// Asks for a stretch of lanes further along the last row that a stencil reads. The hardware's own prefetcher
-/// falls behind on several rows of several grids.
+/// Cells of a line that are combined side by side. With 64, starting each loop took a fifth of the time.
+inline constexpr coordinate combined_lanes = 256;
+
+/// An array as a vector loop holds it.
+template <class Open>
+struct in_lanes {
+  Open open;
+
+  explicit YOKE_DETAIL_FLAT in_lanes(const Open& array) : open(array) {}
+  [[nodiscard]] YOKE_DETAIL_FLAT Open lanes() const { return open; }
+  YOKE_DETAIL_FLAT void close() const {}
+};
+
+/// The lanes of one element are merged by their own thread, so that only a total goes to another core.
+template <class T, class Op>
+struct in_lanes<open_tally<T, Op>> {
+  using wide = tally_t<T, Op>;
+
+  open_tally<T, Op> open;
+  alignas(64) wide row[combined_lanes];
+
+  explicit in_lanes(const open_tally<T, Op>& array) : open(array) {
+    on_cpu::along_line(0, combined_lanes, [this](coordinate lane) { row[lane] = empty_tally<wide, Op>; });
+  }
+  [[nodiscard]] YOKE_DETAIL_FLAT auto lanes() {
+    return typename shared_array<bound_array<T, combiner<T, Op>, Op>>::lanes{row};
+  }
+  void close() {
+    for (coordinate half = combined_lanes / 2; half != 0; half /= 2)
+      on_cpu::along_line(0, half, [&](coordinate lane) { row[lane] = Op{}(row[lane], row[lane + half]); });
+    if (row[0] != empty_tally<wide, Op>) open.held.put(0, row[0]);
+    open.close();
+  }
+};
+
+/// Asks for the next stretch of lanes of the last row that a stencil reads. The hardware's own prefetcher falls
+/// behind on several rows of several grids.
 template <class Open>
 inline YOKE_DETAIL_FLAT void fetch_ahead([[maybe_unused]] const Open& array, [[maybe_unused]] coordinate y,
                                          [[maybe_unused]] coordinate x) {
-  constexpr std::size_t lead = 2048;
   constexpr std::size_t cache_line = 64;
   if constexpr (requires { array.rows_each; }) {
     if (!array.loaded) return;
+    constexpr std::size_t stretch = combined_lanes * sizeof *array.origin;
     const auto here = reinterpret_cast<std::uintptr_t>(array.origin + ((y + array.reach) * array.row + x));
-    for (std::size_t at = 0; at < widest_lanes * sizeof *array.origin; at += cache_line)
-      __builtin_prefetch(reinterpret_cast<const void*>(here + lead + at));
+    for (std::size_t at = stretch; at < 2 * stretch; at += cache_line)
+      __builtin_prefetch(reinterpret_cast<const void*>(here + at));
   }
 }
 
@@ -101,42 +136,51 @@ struct by_cell {
   static void run_loaded(Crew crew, const box& part, const F& f, const Array&... arrays) {
     constexpr bool combines = (is_combined<Array> || ...);
     constexpr bool atomic = (is_atomic<Array> || ...);
-    const bool in_lanes = (fits_lanes(arrays) && ...);
+    const bool fits = (fits_lanes(arrays) && ...);
     const walk lines(part, crew.grain());
     const auto share = [&](const shared_array<Array>&... shared) {
       crew->for_ranges(lines.size(), crew.grain(), [&](std::size_t begin, std::size_t end, int worker) {
         if constexpr (!atomic) {
-          if (in_lanes) return lane_loop<combines>(crew, lines, begin, end, f, shared.open_lanes(worker)...);
+          if (fits) return lane_loop<combines>(crew, lines, begin, end, f, shared.open(worker)...);
         }
         if constexpr (atomic || combines) scalar_loop(lines, begin, end, f, shared.open(worker)...);
       });
       (shared.finish(), ...);
     };
-    share(shared_array<Array>(arrays, crew.workers, lines.size(), in_lanes)...);
+    share(shared_array<Array>(arrays, crew.workers, lines.size(), false)...);
   }
 
   template <bool Combines, class F, class... Open>
-  static void lane_loop(crew<true> /*with*/, const walk& lines, std::size_t begin, std::size_t end,
+  static void lane_loop(crew<true> with, const walk& lines, std::size_t begin, std::size_t end,
                         const F& f, const Open&... open) {
-    const auto stretch = [=](coordinate z, coordinate y, coordinate x,
-                             coordinate stop) YOKE_DETAIL_CLANG_FLAT {
-      const coordinate step = Combines ? coordinate{widest_lanes} : stop - x;
-      for (coordinate first = x; first < stop; first += step) {
-        if constexpr (Combines && N == 2) (on_cpu::fetch_ahead(open, y, first), ...);
-        on_cpu::along_line(first, std::min(first + step, stop), [&](coordinate at) YOKE_DETAIL_CLANG_FLAT {
-          detail::visit_cell<N>(f, z, y, at, open.at(static_cast<std::size_t>(at - first))...);
-        });
-      }
+    // Where a thread's share fits in its own cache, a prefetch only takes time.
+    constexpr std::size_t cached_cells = std::size_t{1} << 17;
+    const bool uncached = lines.size() > cached_cells * static_cast<std::size_t>(with->threads);
+    const auto in_stretches = [=](const auto&... lanes) YOKE_DETAIL_CLANG_FLAT {
+      lines.over(begin, end, [=](coordinate z, coordinate y, coordinate x, coordinate stop) YOKE_DETAIL_CLANG_FLAT {
+        const coordinate step = Combines ? combined_lanes : stop - x;
+        for (coordinate first = x; first < stop; first += step) {
+          if constexpr (Combines && N == 2) {
+            if (uncached) (on_cpu::fetch_ahead(lanes, y, first), ...);
+          }
+          on_cpu::along_line(first, std::min(first + step, stop), [&](coordinate at) YOKE_DETAIL_CLANG_FLAT {
+            detail::visit_cell<N>(f, z, y, at, lanes.at(static_cast<std::size_t>(at - first))...);
+          });
+        }
+      });
     };
-    detail::on_widest_vectors([=]() YOKE_DETAIL_CLANG_FLAT { lines.over(begin, end, stretch); });
+    detail::on_widest_vectors([=]() YOKE_DETAIL_CLANG_FLAT {
+      [&](in_lanes<Open>&&... held) YOKE_DETAIL_CLANG_FLAT {
+        in_stretches(held.lanes()...);
+        (held.close(), ...);
+      }(in_lanes<Open>(open)...);
+    });
   }
 
   template <bool Combines, class F, class... Open>
   static void lane_loop(crew<false> /*with*/, const walk& lines, std::size_t begin, std::size_t end,
                         const F& f, const Open&... open) {
-    each_cell(lines, begin, end, [&](coordinate z, coordinate y, coordinate x) {
-      detail::visit_cell<N>(f, z, y, x, open.at(0)...);
-    });
+    scalar_loop(lines, begin, end, f, open...);
   }
 
   template <class Visit>
