@@ -2,11 +2,16 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <cstdio>
+#include <cstdlib>
 #include <stdexcept>
 #include <yoke/mpi/job.hpp>
 
 #include "run.hpp"
 #include "support/help/help.hpp"
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
 
 namespace {
 
@@ -28,6 +33,17 @@ std::array<std::int64_t, 2> parse_cells(const std::string& text) {
 void print(const std::string& text) {
   if (yoke::mpi::rank() == 0 && (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0))
     throw std::runtime_error("cannot write to standard output");
+}
+
+/// Before any thread or GPU has started, since they take these settings over.
+void prepare_process(heat::device where) {
+#ifdef __x86_64__
+  // Ahead of a front, values decay through the subnormal numbers, on which Intel's cores are very slow.
+  _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+#endif
+  // On one device all calls are in one stream, and CUDA's seven other queues would take 47 MiB of host memory.
+  if (where == heat::device::automatic || where == heat::device::gpu)
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
 }
 
 int run(int argc, char** argv) {
@@ -80,6 +96,7 @@ int run(int argc, char** argv) {
   if (saves->count() != 0) asked.checkpoint = checkpoint;
   asked.how = method == "cg" ? heat::method::cg : heat::method::multigrid;
   asked.where = static_cast<heat::device>(std::ranges::find(devices, device) - devices.begin());
+  prepare_process(asked.where);
   print(app.count("--example") != 0 ? heat::built_in_problem : heat::run(asked));
   return 0;
 }

@@ -49,7 +49,7 @@ void paint_all(const problem& posed, const yoke::policy& where, doubles& target,
 
 field paint_field(const problem& posed, const yoke::extents<2>& cells, const yoke::policy& where) {
   const auto weight = [&](std::size_t axis) {
-    return posed.time_step / (2 * posed.cell_size(axis) * posed.cell_size(axis));
+    return posed.time_step / (4 * posed.cell_size(axis) * posed.cell_size(axis));
   };
   field made{
       where, cells, {weight(0), weight(1)}, doubles(cells, 1), doubles(cells, 1, yoke::fixed(wall), wall)};

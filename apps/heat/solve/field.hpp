@@ -1,6 +1,7 @@
 // The temperature and the conductivity of a problem, and the operator of one implicit step.
 #pragma once
 
+#include <cmath>
 #include <yoke/grid.hpp>
 
 #include "problem/problem.hpp"
@@ -16,28 +17,30 @@ inline constexpr double wall = -1e300;
 
 /// A step solves `A u' = u`, where `A v = v + outflow(v)`. Rows are y.
 struct stencil {
-  double x;  ///< Half of the time step over the square of a cell's size.
+  double x;  ///< A quarter of the time step over the square of a cell's size.
   double y;
 
   /// Between cell (i, j) and the one to its left, or below it.
   template <class K>
   YOKE_HOST_DEVICE double left(const K& k, coordinate i, coordinate j) const {
-    return x * above_zero(k(i, j - 1) + k(i, j));
+    return x * face(k(i, j - 1), k(i, j));
   }
   template <class K>
   YOKE_HOST_DEVICE double below(const K& k, coordinate i, coordinate j) const {
-    return y * above_zero(k(i - 1, j) + k(i, j));
+    return y * face(k(i - 1, j), k(i, j));
   }
 
   template <class K, class V>
   YOKE_HOST_DEVICE double outflow(const K& k, const V& v, coordinate i, coordinate j) const {
     const double own = v(i, j);
-    return left(k, i, j) * (own - v(i, j - 1)) + left(k, i, j + 1) * (own - v(i, j + 1)) +
-           below(k, i, j) * (own - v(i - 1, j)) + below(k, i + 1, j) * (own - v(i + 1, j));
+    const double here = k(i, j);
+    return x * (face(k(i, j - 1), here) * (own - v(i, j - 1)) + face(here, k(i, j + 1)) * (own - v(i, j + 1))) +
+           y * (face(k(i - 1, j), here) * (own - v(i - 1, j)) + face(here, k(i + 1, j)) * (own - v(i + 1, j)));
   }
 
  private:
-  YOKE_HOST_DEVICE static double above_zero(double value) { return value > 0 ? value : 0; }
+  /// Four times the mean, or 0 at a wall. A comparison would take a GPU five instructions more.
+  YOKE_HOST_DEVICE static double face(double a, double b) { return (a + b) + std::fabs(a + b); }
 };
 
 struct field {

@@ -59,15 +59,12 @@ void advance(field& state, double goal, const yoke::vector<double>& found, const
   yoke::for_each_index(
       state.where, state.cells,
       YOKE_FN((coordinate i, coordinate j, auto slot, auto s, auto k, auto p, auto u, auto r, auto scaled, auto rr) {
-        // Subnormal floats are slow on a CPU.
-        constexpr double negligible = 1e-20;
         const double alpha = ratio_if((slot[0] > goal) & (slot[2] > 0), s[scalars::product], slot[2]);
         const double own = p(i, j);
         const double rest = r(i, j) - alpha * (own + step.outflow(k, p, i, j));
-        const double next = rest * s[scalars::scale];
         u(i, j) += alpha * own;
         r(i, j) = rest;
-        scaled(i, j) = static_cast<float>(next * next > negligible * negligible ? next : 0);
+        scaled(i, j) = static_cast<float>(rest * s[scalars::scale]);
         rr.add(0, rest * rest);
       }),
       yoke::read_once<ledger::width>(sums.from(0)), yoke::read_once<scalars::count>(found), yoke::read(state.k),

@@ -38,8 +38,6 @@ void measure_direction(const field& state, const doubles& direction, ledger& sum
 struct turn {
   stencil step;
   double goal;
-  /// Ahead of a front the direction decays through the subnormal numbers, which are slow on a CPU.
-  double negligible = 1e-40 * std::sqrt(goal);
 
   template <class Slots, class K, class P, class Other, class Sum, class... U>
   YOKE_HOST_DEVICE void operator()(coordinate i, coordinate j, const Slots& s, K k, P p, Other other, Sum rr,
@@ -50,8 +48,7 @@ struct turn {
     const double before = other(i, j);
     const double r = (own - last.beta * before) - now.alpha * (own + step.outflow(k, p, i, j));
     ((u(i, j) += last.alpha * before + now.alpha * own), ...);
-    const double next = r + now.beta * own;
-    other(i, j) = std::fabs(next) > negligible ? next : 0;
+    other(i, j) = r + now.beta * own;
     rr.add(0, r * r);
   }
 };

@@ -31,8 +31,9 @@ convergence solver::solve(std::int64_t max_iterations, bool look_rarely) {
   yoke::fill(state_.where, sums_.slots_, 0.0);
   sums_.current_ = ledger::kept;
   begin();
-  // One step takes about as many iterations as the last.
-  double wanted = look_rarely ? std::max(4.0, 0.9 * static_cast<double>(last_iterations_)) : 0;
+  // One step takes about as many iterations as the last, and one too many costs no more than a look.
+  const std::int64_t expected = std::max<std::int64_t>(4, last_iterations_ - last_iterations_ / 32);
+  double wanted = look_rarely ? static_cast<double>(expected) : 0;
   for (std::int64_t done = 0;;) {
     wanted = std::min({wanted, longest_batch, static_cast<double>(max_iterations - done)});
     const int count = (static_cast<int>(wanted) + stride_ - 1) / stride_ * stride_;
