@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Times yoke-heat against TeaLeaf (github.com/UoB-HPC/TeaLeaf), through `yoke run`, and over ranks, all on
-TeaLeaf's benchmark problem. Each time is one whole process."""
+TeaLeaf's benchmark problem. Each time is a whole process; for a short one, the median of several."""
 
 import argparse
 import os
 import re
+import time
 import tomllib
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -14,7 +15,13 @@ from programs import Build, Run, has_gpu, sampling, show, timed
 
 CHECKSUMS = {10: 157.550841833, 250: 106.272211786, 1000: 97.2773320507, 4000: 95.4623515834}
 BYTES_A_CELL = 56  # What an iteration of plain conjugate gradients moves.
+SHORT_SECONDS = 1.5
 WIDTHS = (-44, 9, 10, 10, 10, -1)
+
+
+def verdict(checksum: float, side: int, steps: int) -> str:
+    error = abs(checksum / CHECKSUMS[side] - 1)
+    return f", checksum {'within' if error < 1e-8 else 'WRONG by'} {error:.0e}" if steps == 10 else ""
 
 
 class Benchmark:
@@ -25,8 +32,13 @@ class Benchmark:
         return int(self.options.large_steps) if side > 1000 else 10
 
     def measure(self, title: str, on_gpu: bool, start: Callable[[], Run], note: Callable[[Run], str]) -> Run:
+        runs: list[Run] = []
         with sampling("memory.used", on_gpu) as held:
-            run = start()
+            while not runs or (len(runs) < self.options.repeats and runs[0].seconds < SHORT_SECONDS):
+                runs.append(start())
+                if on_gpu:
+                    time.sleep(0.15)  # A server's worker outlasts its client, and would hold up the next.
+        run = sorted(runs, key=lambda each: each.seconds)[len(runs) // 2]
         counts = re.findall(r'"iterations": (\d+)|(\d+) iterations', run.output)
         iterations = sum(int(ours or theirs) for ours, theirs in counts)
         card = f"{max(held):,.0f}" if held else "-"
@@ -50,10 +62,7 @@ class Benchmark:
             if method == "cg":
                 moved = BYTES_A_CELL * side**2 * report["iterations"]
                 text += f", {moved / report['solve_seconds'] / 1e9:,.0f} GB/s"
-            if steps == 10:
-                error = abs(report["checksum"] / CHECKSUMS[side] - 1)
-                text += f", checksum {'within' if error < 1e-8 else 'WRONG by'} {error:.0e}"
-            return text
+            return text + verdict(report["checksum"], side, steps)
 
         command = [*prefix, self.build.heat, "--json", "--cells", str(side), "--steps", str(steps)]
         command += ["--method", method, "--device", device]
@@ -91,9 +100,10 @@ class Benchmark:
 
         def note(run: Run) -> str:
             alone = float(re.findall(r"Wallclock:\s+([\d.]+)s", run.output)[-1])
+            checksum = float(re.findall(r"Actual\s+(\S+)", run.output)[-1])
             return (
                 f"{run.seconds / ours.seconds:.2f}x yoke-heat; steps alone {alone:.3f} s, "
-                f"{alone / ours.report['solve_seconds']:.2f}x"
+                f"{alone / ours.report['solve_seconds']:.2f}x{verdict(checksum, side, self.steps(side))}"
             )
 
         self.write_deck(side, solver)
@@ -106,14 +116,12 @@ class Benchmark:
 
     def default(self) -> None:
         ours = self.heat(4000, self.steps(4000), "multigrid", "gpu")
-        for solver in ("ppcg", "chebyshev"):
+        for solver in self.options.solvers:
             self.tealeaf(4000, solver, "gpu", ours)
 
     def remote(self) -> None:
         native = self.heat(4000, 10, "multigrid", "gpu")
-        far = self.build.remote(1)
-        for how in ("1 ms away, first", "1 ms away"):
-            run = self.heat(4000, 10, "multigrid", "gpu", far, how)
+        run = self.heat(4000, 10, "multigrid", "gpu", self.build.remote(1), "1 ms away")
         print(f"  {run.seconds / native.seconds:.2f}x the native time")
 
     def cpu(self) -> None:
@@ -144,6 +152,14 @@ def main() -> None:
     parser.add_argument(
         "--large-steps", type=int, default=10, help="at 4000², against TeaLeaf and over ranks"
     )
+    parser.add_argument(
+        "--solvers",
+        nargs="*",
+        choices=("cg", "chebyshev", "ppcg", "jacobi"),
+        default=["chebyshev"],
+        help="of TeaLeaf's, against the default method (chebyshev, its fastest)",
+    )
+    parser.add_argument("--repeats", type=int, default=3, help=f"of a run under {SHORT_SECONDS} s (3)")
     parser.add_argument("--ranks", type=int, default=len(os.sched_getaffinity(0)), help="(one for each core)")
     options = parser.parse_args()
     with ExitStack() as cleanup:
