@@ -178,7 +178,8 @@ namespace operation {
 
 // The session.
 void greet(std::uint64_t table, std::uint32_t server);
-void start(server_facts* facts);
+/// `queues` is the program's CUDA_DEVICE_MAX_CONNECTIONS, or 0.
+void start(server_facts* facts, std::uint32_t queues);
 void describe_devices(device_facts* facts, std::uint32_t count);
 void settle();
 void error_text(int from_runtime, int status, char* text, std::uint32_t size);

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <numeric>
 #include <utility>
@@ -56,7 +57,9 @@ std::vector<device> devices_of(gpu_server& host, int& driver_version) {
   const aimed at(host);
   host.started = true;
   server_facts facts{};
-  const int status = status_of([&] { server::start(&facts); });
+  const char* const wanted = std::getenv("CUDA_DEVICE_MAX_CONNECTIONS");
+  const auto queues = static_cast<std::uint32_t>(wanted != nullptr ? std::strtoul(wanted, nullptr, 10) : 0);
+  const int status = status_of([&] { server::start(&facts, queues); });
   if (status == CUDA_ERROR_NO_DEVICE) return {};
   if (status == cudaErrorInsufficientDriver)
     say_once(host.calls.wire().peer() + ": the server has no NVIDIA driver for CUDA " +

@@ -1,7 +1,9 @@
 // Devices and contexts.
 #include "worker/contexts.hpp"
 
+#include <cstdlib>
 #include <cstring>
+#include <string>
 
 #include "worker/cuda.hpp"
 #include "worker/handles.hpp"
@@ -39,7 +41,10 @@ context_scope::context_scope(const context_tools& tools) {
 
 context_scope::~context_scope() { YOKE_REAL(cuCtxSetCurrent)(before_); }
 
-void operation::start(server_facts* facts) {
+void operation::start(server_facts* facts, std::uint32_t queues) {
+  constexpr std::uint32_t most_queues = 32;
+  if (queues != 0 && queues <= most_queues)
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", std::to_string(queues).c_str(), 0);
   YOKE_CALL(cuInit, 0);
   YOKE_CALL(cuDriverGetVersion, &facts->driver_version);
   require(facts->driver_version / 1000 >= CUDA_VERSION / 1000, cudaErrorInsufficientDriver);

@@ -134,7 +134,7 @@ class client {
 std::vector<call> start(client& to, inventor& invent) {
   const std::uint64_t none = 0;
   to.need(call_to("greet", {table_hash, 0}));
-  to.need(call_to("start", {server_facts{}}));
+  to.need(call_to("start", {server_facts{}, 0}));
   to.context = to.need(call_to("open_context", {0, 1, 0, none}));
   const std::uint64_t device = to.need(call_to("reserve", {0, none, 8 * block}));
   const std::uint64_t host = to.need(call_to("reserve", {1, none, 8 * block}));
