@@ -82,7 +82,8 @@ grid_layout::grid_layout(const box& cells, std::size_t axis_count, coordinate ha
   inset = static_cast<coordinate>(round_up(static_cast<std::size_t>(halo), unit));
   row = static_cast<coordinate>(round_up(static_cast<std::size_t>(inset + width + halo), unit));
   // Such lines would all compete for the same few places in a cache.
-  if (row * static_cast<coordinate>(element) % cache_way == 0 && unit > 1) row += static_cast<coordinate>(unit);
+  if (row * static_cast<coordinate>(element) % cache_way == 0 && unit > 1)
+    row += static_cast<coordinate>(unit);
   if (axes == 3) {
     line = row;
     inset += halo * line;

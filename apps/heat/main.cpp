@@ -41,7 +41,8 @@ void prepare_process(heat::device where) {
   // Ahead of a front, values decay through the subnormal numbers, on which Intel's cores are very slow.
   _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
 #endif
-  // On one device all calls are in one stream, and CUDA's seven other queues would take 47 MiB of host memory.
+  // On one device all calls are in one stream, and CUDA's seven other queues would take 47 MiB of host
+  // memory.
   if (where == heat::device::automatic || where == heat::device::gpu)
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
 }

@@ -34,8 +34,10 @@ struct stencil {
   YOKE_HOST_DEVICE double outflow(const K& k, const V& v, coordinate i, coordinate j) const {
     const double own = v(i, j);
     const double here = k(i, j);
-    return x * (face(k(i, j - 1), here) * (own - v(i, j - 1)) + face(here, k(i, j + 1)) * (own - v(i, j + 1))) +
-           y * (face(k(i - 1, j), here) * (own - v(i - 1, j)) + face(here, k(i + 1, j)) * (own - v(i + 1, j)));
+    return x * (face(k(i, j - 1), here) * (own - v(i, j - 1)) +
+                face(here, k(i, j + 1)) * (own - v(i, j + 1))) +
+           y * (face(k(i - 1, j), here) * (own - v(i - 1, j)) +
+                face(here, k(i + 1, j)) * (own - v(i + 1, j)));
   }
 
  private:

@@ -67,8 +67,8 @@ struct in_lanes<open_tally<T, Op>> {
   }
 };
 
-/// Asks for the next stretch of lanes of the last row that a stencil reads. The hardware's own prefetcher falls
-/// behind on several rows of several grids.
+/// Asks for the next stretch of lanes of the last row that a stencil reads. The hardware's own prefetcher
+/// falls behind on several rows of several grids.
 template <class Open>
 inline YOKE_DETAIL_FLAT void fetch_ahead([[maybe_unused]] const Open& array, [[maybe_unused]] coordinate y,
                                          [[maybe_unused]] coordinate x) {
@@ -151,23 +151,25 @@ struct by_cell {
   }
 
   template <bool Combines, class F, class... Open>
-  static void lane_loop(crew<true> with, const walk& lines, std::size_t begin, std::size_t end,
-                        const F& f, const Open&... open) {
+  static void lane_loop(crew<true> with, const walk& lines, std::size_t begin, std::size_t end, const F& f,
+                        const Open&... open) {
     // Where a thread's share fits in its own cache, a prefetch only takes time.
     constexpr std::size_t cached_cells = std::size_t{1} << 17;
     const bool uncached = lines.size() > cached_cells * static_cast<std::size_t>(with->threads);
     const auto in_stretches = [=](const auto&... lanes) YOKE_DETAIL_CLANG_FLAT {
-      lines.over(begin, end, [=](coordinate z, coordinate y, coordinate x, coordinate stop) YOKE_DETAIL_CLANG_FLAT {
-        const coordinate step = Combines ? combined_lanes : stop - x;
-        for (coordinate first = x; first < stop; first += step) {
-          if constexpr (Combines && N == 2) {
-            if (uncached) (on_cpu::fetch_ahead(lanes, y, first), ...);
-          }
-          on_cpu::along_line(first, std::min(first + step, stop), [&](coordinate at) YOKE_DETAIL_CLANG_FLAT {
-            detail::visit_cell<N>(f, z, y, at, lanes.at(static_cast<std::size_t>(at - first))...);
+      lines.over(
+          begin, end, [=](coordinate z, coordinate y, coordinate x, coordinate stop) YOKE_DETAIL_CLANG_FLAT {
+            const coordinate step = Combines ? combined_lanes : stop - x;
+            for (coordinate first = x; first < stop; first += step) {
+              if constexpr (Combines && N == 2) {
+                if (uncached) (on_cpu::fetch_ahead(lanes, y, first), ...);
+              }
+              on_cpu::along_line(
+                  first, std::min(first + step, stop), [&](coordinate at) YOKE_DETAIL_CLANG_FLAT {
+                    detail::visit_cell<N>(f, z, y, at, lanes.at(static_cast<std::size_t>(at - first))...);
+                  });
+            }
           });
-        }
-      });
     };
     detail::on_widest_vectors([=]() YOKE_DETAIL_CLANG_FLAT {
       [&](in_lanes<Open>&&... held) YOKE_DETAIL_CLANG_FLAT {
