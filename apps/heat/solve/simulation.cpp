@@ -30,7 +30,8 @@ double seconds_on_cpu(const problem& posed, method how) {
   return cells_of(posed) * static_cast<double>(posed.steps) * bytes_a_step / bytes_a_second;
 }
 
-bool gpu_has_room(double bytes) {
+/// Whether there is room. The grids are then cut from this one block, which saves a remote GPU's round trips.
+bool reserve_on_gpu(double bytes) {
   try {
     yoke::vector<std::byte> trial(static_cast<std::size_t>(bytes), yoke::uninitialized);
     return trial.write(yoke::gpu, nullptr).data() != nullptr;
@@ -42,13 +43,17 @@ bool gpu_has_room(double bytes) {
 /// A solve is thousands of short calls on the same data, so one device is chosen for all of them.
 yoke::policy choose_policy(const problem& posed, method how, device wanted) {
   constexpr double starting_cuda = 0.5;
-  if (wanted == device::gpu) return yoke::gpu;
+  const double bytes = cells_of(posed) * bytes_a_cell(how) / yoke::mpi::ranks();
+  if (wanted == device::gpu) {
+    reserve_on_gpu(bytes);
+    return yoke::gpu;
+  }
   if (wanted == device::split) return yoke::split;
   if (wanted == device::cpu) return yoke::cpu;
   const char* const limit = std::getenv("YOKE_DEVICES");
   if (wanted == device::fastest || (limit != nullptr && *limit != '\0')) return yoke::fastest;
   const bool pays = seconds_on_cpu(posed, how) > starting_cuda;
-  if (pays && gpu_has_room(cells_of(posed) * bytes_a_cell(how) / yoke::mpi::ranks())) return yoke::gpu;
+  if (pays && reserve_on_gpu(bytes)) return yoke::gpu;
   return yoke::cpu;
 }
 
