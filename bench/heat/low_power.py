@@ -124,6 +124,7 @@ def main() -> None:
     parser.add_argument(
         "--programs", nargs="+", choices=("heat", "flow", "scatter"), default=("heat", "flow", "scatter")
     )
+    parser.add_argument("--devices", nargs="+", choices=("cpu", "gpu"), default=("cpu", "gpu"))
     parser.add_argument("--clients", nargs="*", type=int, choices=range(2, 9), default=[2, 4, 8], metavar="N")
     parser.add_argument(
         "--jobs", type=int, choices=range(1, 1001), default=3, metavar="N", help="for each client (3)"
@@ -134,7 +135,7 @@ def main() -> None:
     options = parser.parse_args()
     with ExitStack() as cleanup:
         build = Build(options.build, cleanup)
-        places = list(deployments(build, options.clients))
+        places = [each for each in deployments(build, options.clients) if each.device in options.devices]
         show(
             WIDTHS,
             "Program",
