@@ -14,6 +14,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <functional>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -56,8 +57,8 @@ class table {
   /// Prints the heading if the table is wanted.
   [[nodiscard]] bool begins(const std::string& title) const {
     if (title.find(only_) == std::string::npos) return false;
-    std::printf("\n%-34s %9s %9s %9s %8s %7s %8s\n", title.c_str(), "cpu ms", "gpu ms", "split ms", "vs best",
-                "of sum", "of bound");
+    std::printf("\n%-34s %9s %9s %9s %8s %7s %8s %8s\n", title.c_str(), "cpu ms", "gpu ms", "split ms",
+                "vs best", "of sum", "of bound", "again");
     return true;
   }
 
@@ -66,21 +67,24 @@ class table {
   static void row(const std::string& name, const call& timed, bound memory = {}, const call& prepare = {}) {
     constexpr int learning_calls = 4;
     constexpr int turns = 6;
-    const std::array<yoke::policy, 3> policies{yoke::cpu, yoke::gpu, yoke::split};
-    std::array<std::size_t, 3> order{0, 1, 2};
-    std::array<double, 3> best{1e9, 1e9, 1e9};
+    std::array<std::size_t, 4> order{0, 1, 2, 3};
+    std::array<double, 4> best{1e9, 1e9, 1e9, 1e9};
+    std::mt19937 bits(1);
     for (int k = 0; k < learning_calls; ++k) seconds_of(timed, yoke::split, prepare);
-    for (int turn = 0; turn < turns; ++turn, std::ranges::next_permutation(order)) {
+    for (int turn = 0; turn < turns; ++turn, std::ranges::shuffle(order, bits)) {
       for (const std::size_t k : order) {
+        // The better device is timed twice, which shows the noise.
+        const std::array<yoke::policy, 3> policies{yoke::cpu, yoke::gpu, yoke::split};
+        const yoke::policy where = policies[k != 3 ? k : std::size_t{best[1] < best[0]}];
         if (turn == 0 || best[k] < 3 * best[2])
-          best[k] = std::min(best[k], median_seconds(timed, policies[k], prepare));
+          best[k] = std::min(best[k], median_seconds(timed, where, prepare));
       }
     }
-    const auto [cpu, gpu, split] = best;
+    const auto [cpu, gpu, split, again] = best;
     const double limit = std::max(1 / (1 / cpu + 1 / gpu), memory.seconds);
-    std::printf("%-34s %9.3f %9.3f %9.3f %7.2fx %6.0f%% %7.0f%%\n", name.c_str(), 1e3 * cpu, 1e3 * gpu,
+    std::printf("%-34s %9.3f %9.3f %9.3f %7.2fx %6.0f%% %7.0f%% %7.2fx\n", name.c_str(), 1e3 * cpu, 1e3 * gpu,
                 1e3 * split, std::min(cpu, gpu) / split, 100 / split / (1 / cpu + 1 / gpu),
-                100 * limit / split);
+                100 * limit / split, std::min(cpu, gpu) / again);
     std::fflush(stdout);
   }
 
