@@ -75,7 +75,7 @@ double contender::calls(int count) {
   for (int done = 0; done < count; done += each_time) {
     if (timed_.what.reset != nullptr) {
       timed_.what.reset(*timed_.on.all, timed_.size, timed_.at, on_gpu_);
-      if (on_gpu_) yoke::wait();
+      yoke::wait();
     }
     const stopwatch watch;
     for (int k = 1; k < each_time; ++k) call();
@@ -96,7 +96,7 @@ double contender::calls(int count) {
 double contender::steady(double seconds, int least_calls) {
   // In steps, since the wait at the end of a few calls may be most of their time.
   double once = calls(1);
-  for (int count = 1; once * count < seconds / 5 && count < 1000;) {
+  for (int count = 1; once * count < seconds / 5 + turn_length(0) / 2 && count < 1000;) {
     count = static_cast<int>(std::clamp(seconds / 4 / once, 2.0 * count, 2000.0));
     once = calls(count);
   }

@@ -226,7 +226,9 @@ class planned_call {
     const double vectors = taken.traffic.in_turn == 0 ? done.moving : std::min(done.moving, taken.whole_move);
     if (by_clock || done.streamed)
       learn(*work_.timings, asked_.size, plan_.how, done.seconds - (done.streamed ? 0 : vectors));
-    if (plan_.trial && !by_clock) history::of(*work_.timings).trial_on = taken.place;
+    // Asking a far GPU costs more than a short call's time is worth.
+    if (plan_.trial && !by_clock && taken.link.round_trip < std::max(plan_.seconds, 100e-6))
+      history::of(*work_.timings).trial_on = taken.place;
     disallow_shortcut(*work_.timings, asked_.size);
     if (told_ == nullptr && !done.streamed)
       allow_gpu_shortcut(*work_.timings, asked_, plan_, from_.all(), work_.where.where, done.seconds);
@@ -293,7 +295,7 @@ std::size_t run_unplanned(const job& work, int place, account* told) {
 
 void collect_timings(int place) {
   for (const gpu_timing& timing : opened_gpu(place)->take_timings()) {
-    constexpr double timers_own = 1.5e-6;
+    constexpr double timers_own = 3e-6;
     learn(*timing.where, timing.size, {route::gpu, place},
           std::max(timing.seconds - timers_own, timing.seconds / 2));
     report_kernels(timing.where, timing.seconds);

@@ -269,8 +269,10 @@ choice planner::choose(std::span<const offer> offers) {
   const offer& least = *std::ranges::min_element(offers, {}, total);
   choice made{&least, least.best};
 
+  const lane favourite = made.how;
   if (known_.latest != made.how) finish_trial(offers, made);
-  if (known_[made.how].timings.samples() >= record::settled) retry_losers(offers, made);
+  if (made.how == favourite && known_[made.how].timings.samples() >= record::settled)
+    retry_losers(offers, made);
   keep_accounts(offers, made);
   return finish(made);
 }
@@ -288,6 +290,12 @@ void planner::finish_trial(std::span<const offer> offers, choice& made) {
       const estimate so_far = estimate_of(each, how);
       if (so_far.timings.samples() == 1 && cost_of(each, how, so_far.hoped) < settled_cost &&
           so_far.hoped < record::usual_cold_start) {
+        made = {&each, how};
+      }
+      // Where energy counts, the threads' spinning has been paid for, and the next chance is far off.
+      const int runs = asked_.power != nullptr ? record::warm : record::settled + 1;
+      if (how.how == route::together && so_far.timings.runs() < runs && so_far.timings.samples() >= 2 &&
+          so_far.seconds < std::min(50e-6, 4 * settled_cost)) {
         made = {&each, how};
       }
     });
@@ -313,6 +321,11 @@ void planner::retry_losers(std::span<const offer> offers, choice& made) {
       record& timings = known_[how].timings;
       const double cost = cost_of(each, how, now.seconds);
       const bool untried = timings.best() == 0;
+      // No new timing would help a route that loses only by the program's waits.
+      if (how.how == route::gpu && !each.traffic.waits && each.move == 0 &&
+          cost - asked_.waited * each.link.round_trip < winning) {
+        return;
+      }
       const double best = untried ? cost : cost * timings.best() / timings.typical();
       // A bad guess, or a busy spell when it was first timed, must not shut a whole device out.
       const bool whole_device = how.how != route::alone && &each != winner.taken;
@@ -367,7 +380,9 @@ choice planner::finish(choice made) {
   made.seconds = expected.seconds;
   made.core_time = core_;
   made.core_known = core_known_;
-  made.trial = expected.timings.samples() < record::settled;
+  made.trial =
+      expected.timings.samples() < record::settled ||
+      (made.how.how == route::together && expected.timings.runs() < record::warm && made.seconds < 50e-6);
   // Watching each queued call on a far GPU would cost many times the call.
   made.shaky = expected.timings.has_stalled() &&
                (made.how.how != route::gpu || taken.link.round_trip < 4 * made.seconds);

@@ -12,6 +12,8 @@ class record {
   /// A first run is cold: it loads code, touches pages, starts threads; and on a busy machine the second may
   /// be slow too. So a route is judged by the least of this many, and by its recent mean after that.
   static constexpr int settled = 3;
+  /// A team's short runs go on getting faster for up to this many, as its cores' caches fill.
+  static constexpr int warm = 12;
   static constexpr double usual_cold_start = 5e-3;
   static constexpr double longest_cold_start = 0.2;
 
@@ -24,11 +26,13 @@ class record {
   record() = default;
   /// From an earlier run.
   record(double rate, double best, const neglect& so_far)
-      : neglected(so_far), typical_(rate), best_(best), samples_(settled) {
+      : neglected(so_far), typical_(rate), best_(best), samples_(settled), runs_(warm) {
     recent_.fill(rate);
   }
 
   [[nodiscard]] int samples() const { return samples_; }
+  /// Since its trial began, up to `warm`.
+  [[nodiscard]] int runs() const { return runs_; }
   /// The mean of the latest timings but the longest: one hiccup means nothing, and two mean a busy machine.
   [[nodiscard]] double typical() const { return typical_; }
   [[nodiscard]] double least() const { return *std::min_element(recent_.begin(), recent_.end()); }
@@ -50,6 +54,12 @@ class record {
   void add(double rate) {
     constexpr unsigned long_reign = 64;
     best_ = best_ == 0 ? rate : std::min(best_, rate);
+    runs_ = std::min(runs_ + 1, warm);
+    if (samples_ == settled && runs_ < warm && rate < typical_ && !has_stalled()) {
+      typical_ = rate;
+      recent_.fill(rate);
+      return;
+    }
     if (samples_ < settled) {
       typical_ = samples_++ == 0 ? rate : std::min(typical_, rate);
       recent_.fill(typical_);
@@ -78,7 +88,7 @@ class record {
     neglected.seconds += winner;
     if (neglected.seconds < wait) return false;
     neglected = {0, std::min(neglected.retries + 1, most_retries)};
-    samples_ = 0;
+    samples_ = runs_ = 0;
     added_ = 0;
     return true;
   }
@@ -93,6 +103,7 @@ class record {
   double typical_ = 0;
   double best_ = 0;
   int samples_ = 0;
+  int runs_ = 0;
   unsigned added_ = 0;
 };
 

@@ -253,7 +253,7 @@ TEST(least_energy, counts_idle_power) {
     const machine_power power({}, watts, cores);
     simulation on{.alone = 20e-6, .together = 10e-6, .gpu = 1};
     on.asked.power = &power;
-    on.run(15);
+    on.run(20);
     return on.last;
   };
   power_draw watts;
@@ -273,7 +273,7 @@ TEST(least_energy, seldom_wakes_a_team_that_nearly_wins) {
   on.asked.power = &power;
   on.run(20'000);
   EXPECT_EQ(on.last, route::alone);
-  EXPECT_LE(on.runs[route::together], 9);
+  EXPECT_LE(on.runs[route::together], 3 * record::warm);
 }
 
 TEST(least_energy, passes_over_a_gpu_that_is_a_little_faster_and_much_hungrier) {
