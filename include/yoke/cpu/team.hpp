@@ -145,9 +145,8 @@ class chain {
     link& own = links_[link_at(begin)];
     link& next = links_[link_at(end)];
     if (own.reached.load(std::memory_order_acquire) != begin) workers_.await(own.reached, begin);
-    State state = std::move(own.state);
-    step(state);
-    next.state = std::move(state);
+    if (&next != &own) next.state = std::move(own.state);
+    step(next.state);
     next.reached.store(end, std::memory_order_release);
   }
 
