@@ -108,22 +108,23 @@ struct stable_partition_body {
     call.template run<kernels<on_cpu::map, on_gpu::map>>({n}, detail::reads(answers),
                                                          detail::writes(flags.elements(), n));
 
+    // Only the last step writes to `r`, so running out of memory between steps loses no number.
     auto storage = detail::temporary<value>(n);
-    const auto rest = detail::as_view(storage);
-    const std::size_t behind =
-        detail::pack_kept<true>(call, flagged_view<view_t<R>>{{}, rows, flags.elements(), 1}, rest);
-    detail::pack_kept<true>(call, flagged_view<view_t<R>>{{}, rows, flags.elements(), 0}, rows);
-    const auto back = rows.part(n - behind, behind);
+    const auto aside = detail::as_view(storage);
+    const std::size_t ahead =
+        detail::pack_kept<true>(call, flagged_view<view_t<R>>{{}, rows, flags.elements(), 0}, aside);
+    detail::pack_kept<true>(call, flagged_view<view_t<R>>{{}, rows, flags.elements(), 1},
+                            aside.part(ahead, n - ahead));
     if constexpr (plain<value>) {
-      call.template run<kernels<on_cpu::map, on_gpu::map>>({behind}, detail::reads(rest.part(0, behind)),
-                                                           detail::writes(back, behind));
+      call.template run<kernels<on_cpu::map, on_gpu::map>>({n}, detail::reads(aside),
+                                                           detail::writes(rows, n));
     } else {
-      const auto moved = rest.part(0, behind) |
-                         views::transform([](const value& x) { return std::move(const_cast<value&>(x)); });
-      call.template run<kernels<on_cpu::map, on_gpu::map>>({behind}, detail::reads(moved),
-                                                           detail::writes(back, behind));
+      const auto moved =
+          aside | views::transform([](const value& x) { return std::move(const_cast<value&>(x)); });
+      call.template run<kernels<on_cpu::map, on_gpu::map>>({n}, detail::reads(moved),
+                                                           detail::writes(rows, n));
     }
-    return n - behind;
+    return ahead;
   }
 };
 

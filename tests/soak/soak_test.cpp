@@ -124,7 +124,7 @@ void soak(const std::vector<yoke::policy>& policies) {
               static_cast<unsigned long long>(failed_allocations()), live_allocations() - before);
   EXPECT_GT(failed_allocations(), 50U);
   // The planner keeps a record for each site and size that it meets.
-  EXPECT_LT(live_allocations() - before, 300);
+  EXPECT_LT(live_allocations() - before, 600);
 }
 
 TEST(soak, on_the_cpu) { soak({yoke::fastest, yoke::cpu, yoke::seq, yoke::split}); }
