@@ -54,7 +54,8 @@ def model(each: Iteration, side: int, nodes: int, latency: float, bandwidth: flo
     # Each level that is shared out exchanges as often as the others. The two neighbours are served at once.
     levels = math.log2(group) / math.log2(group_rows(COUNTED_SIDE)) if each.gathers else 1
     halos = each.messages / 2 * levels * latency + each.bytes_a_column * side / bandwidth
-    trees = (each.reductions + each.gathers) * math.ceil(math.log2(nodes)) * latency
+    # A gather starts with a reduction, which checks that the ranks agree.
+    trees = (each.reductions + 2 * each.gathers) * math.ceil(math.log2(nodes)) * latency
     return cells * each.seconds_a_cell, halos + trees + each.gathers * repeated * 4 / bandwidth
 
 
