@@ -53,7 +53,9 @@ foreach(name cases round_trips devices refusals faults)
   add_test(NAME remote.${name} COMMAND ${here}/${name}_test.sh ${programs})
 endforeach()
 add_test(NAME remote.gpu COMMAND ${here}/compare.sh ${programs})
+add_test(NAME remote.gpu_pytorch COMMAND ${here}/pytorch/compare.sh ${programs})
 set_tests_properties(remote.cases remote.round_trips remote.devices remote.refusals remote.faults remote.gpu
+  remote.gpu_pytorch
   PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 
 add_subdirectory(libraries)
