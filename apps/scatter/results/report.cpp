@@ -137,12 +137,11 @@ std::string format_sweep(const scene& described, const std::vector<outcome>& run
 
 std::vector<named_estimate> named_totals(const scene& described, const totals& sums) {
   const estimate through = share_of(sums, fate::bottom);
-  std::vector<named_estimate> all{
-      {"reflectance", "Reflectance", share_of(sums, fate::top)},
-      {"transmittance", "Transmittance", through},
-      {"absorptance", "Absorptance", absorbed_share(sums)},
-      {"side_loss", "Lost at the sides", share_of(sums, fate::sides)},
-      {"unfinished", "Still in flight", share_of(sums, fate::unfinished)}};
+  std::vector<named_estimate> all{{"reflectance", "Reflectance", share_of(sums, fate::top)},
+                                  {"transmittance", "Transmittance", through},
+                                  {"absorptance", "Absorptance", absorbed_share(sums)},
+                                  {"side_loss", "Lost at the sides", share_of(sums, fate::sides)},
+                                  {"unfinished", "Still in flight", share_of(sums, fate::unfinished)}};
   // Photons are counted where they end, and a ground takes only some of those that reach it.
   if (const double taken = 1.0 - described.kernel.ground_albedo; taken > 0) {
     const auto arriving = [&](const estimate& x) { return estimate{x.value / taken, x.error / taken}; };
