@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "execute/run.hpp"
+#include "system/settings.hpp"
 #include "yoke/cuda/piece.hpp"
 
 namespace yoke::detail {
@@ -42,8 +43,9 @@ binding binding_of(const job& work, const operand& each) {
   if (shared) return binding::resident;
   if (each.use.mode == access::overwrite && each.bytes() <= mail_bytes && outputs <= mail_slots)
     return binding::mailed;
-  // All in one piece, a small call waits once rather than for each array.
-  constexpr std::size_t one_piece = std::size_t{2} << 20;
+  // All in one piece, a small call waits once rather than for each array. But then nothing streams, so the
+  // piece must keep to staging's part of a cap.
+  const std::size_t one_piece = std::min(std::size_t{2} << 20, current_settings().gpu_memory / 4);
   return host_bytes <= one_piece && work.size.n <= piece::max_length ? binding::streamed : binding::resident;
 }
 
