@@ -16,7 +16,8 @@ set(tools -G ${CMAKE_GENERATOR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
 add_test(NAME system.fetch_content COMMAND ${here}/fetch_test.sh ${PROJECT_SOURCE_DIR} ${tools})
 add_test(NAME system.scripts_run COMMAND ${here}/run_test.sh ${PROJECT_SOURCE_DIR})
 # Each builds the library, so they start first.
-set_tests_properties(system.fetch_content system.scripts_run PROPERTIES COST 100)
+set_tests_properties(system.fetch_content system.scripts_run PROPERTIES
+  COST 100 ENVIRONMENT CMAKE_CXX_COMPILER_LAUNCHER=${here}/unoptimised.sh)
 
 if(NOT YOKE_PROGRAMS)
   return()
