@@ -32,7 +32,8 @@ hold large --gpus 3 && says large 'waiting for 3 GPUs'
 hold small --gpu-memory 10M && says small 'waiting for 1 GPU with 10.0 MiB'
 expect 0 "gpu0 +$a +Double a0 .* 400.0 MiB +512.0 MiB.*$a: 2 waiting in line" "$yoke" devices --server "$a"
 end large KILL
-says small 'Double b0;'
+# The server that first learns of it gives its least loaded GPU.
+says small 'Double (a1|b0);'
 
 # Killed holders free their GPUs, long before the grace period is over.
 hold all --gpus 3 && says all 'waiting for 3 GPUs'
