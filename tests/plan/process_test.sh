@@ -29,8 +29,10 @@ cp "${stored[0]}" slow.json
 expect 0 'for_each +6 .* [0-9]{3,} s ' env YOKE_EXPLAIN=1 "$program" least_energy
 # Another count of cores is another machine, and a rebuilt program has other call sites.
 cp "$program" rebuilt
-expect 0 'for_each +6 [^s]* (n|µ|m)s ' env YOKE_EXPLAIN=1 YOKE_PROFILE=slow.json ./rebuilt least_energy
-if (($(nproc) > 1)); then
+YOKE_EXPLAIN=1 YOKE_PROFILE=slow.json ./rebuilt least_energy &>rebuilt.txt
+expect 0 'for_each +6 ' cat rebuilt.txt
+expect 1 '^$' grep -E ' [0-9]{3,} s ' rebuilt.txt
+if ! grep -q ', 1 cores' slow.json; then
   expect 0 "$sum" env OMP_NUM_THREADS=1 "$program" fastest
   expect 0 'profile-.*profile-' ls home/.cache/yoke
 fi

@@ -1,5 +1,6 @@
 // Starting CUDA and moving vectors, with a GPU of this file's own, which takes the place of the library's.
-// Its start ends only when the test says so, and its kernels take no time. The CPU's kernel sleeps.
+// Its start ends only when the test says so, and its kernels take no time. The clock is this file's too: it
+// moves by what the CPU's kernel is meant to take, so a busy machine changes no decision.
 #include <gtest/gtest.h>
 
 #include <array>
@@ -13,6 +14,15 @@
 #include "memory/buffer.hpp"
 #include "yoke/cpu/primitives.hpp"
 #include "yoke/cpu/team.hpp"
+
+namespace {
+thread_local std::chrono::nanoseconds made_up_time{0};
+}  // namespace
+
+/// Each look takes a moment, so that a thread which spins for a while comes to an end.
+std::chrono::steady_clock::time_point std::chrono::steady_clock::now() noexcept {
+  return time_point(made_up_time += 100ns);
+}
 
 namespace yoke::detail {
 namespace {
@@ -78,7 +88,7 @@ void call_on(buffer& vector, access mode, site& timings, const policy& where = f
   work.timings = &timings;
   work.operands = operands;
   work.on_cpu = [](const void*, void* const*, team&) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    made_up_time += std::chrono::milliseconds(5);
     return std::size_t{0};
   };
   work.on_gpu = [](const void*, void* const*, piece&) {};
@@ -107,10 +117,14 @@ class loop {
 TEST(a_loop, starts_the_gpu_in_the_background_and_moves_its_vector_once) {
   loop calls;
   const auto on_gpu = [] { return the_gpu().calls != 0; };
-  ASSERT_FALSE(calls.until([] { return starting.load(); }, 2));
-  ASSERT_TRUE(calls.until([] { return starting.load(); }, 2000));
+  ASSERT_FALSE(calls.until([] { return starting.load(); }, 20));
+  // These lose more time than a start takes.
+  EXPECT_FALSE(calls.until(on_gpu, 200));
+  starting.wait(false);
   EXPECT_FALSE(calls.until(on_gpu, 10));
   may_start = true;
+  may_start.notify_all();
+  started.wait(false);
   ASSERT_TRUE(calls.until(on_gpu, 2000));
   EXPECT_TRUE(calls.until([] { return the_gpu().calls == 101; }, 100));
   EXPECT_EQ(the_gpu().uploads, 1);
@@ -148,7 +162,7 @@ TEST(a_first_call, that_proves_heavy_leaves_the_rest_to_the_gpu_and_runs_no_inde
   work.timings = &timings;
   work.on_cpu = [](const void*, void* const*, team& workers) {
     on_cpu += workers.part->count;
-    std::this_thread::sleep_for(std::chrono::microseconds(10 * workers.part->count));
+    made_up_time += std::chrono::microseconds(10 * workers.part->count);
     return std::size_t{0};
   };
   work.on_gpu = [](const void*, void* const*, piece&) {};
@@ -171,9 +185,10 @@ gpu_device& open_gpu(int /*index*/) {
   if (!started) {
     EXPECT_NE(std::this_thread::get_id(), main_thread);
     starting = true;
-    while (!may_start && std::this_thread::get_id() != main_thread)
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    starting.notify_all();
+    if (std::this_thread::get_id() != main_thread) may_start.wait(false);
     started = true;
+    started.notify_all();
   }
   return the_gpu();
 }

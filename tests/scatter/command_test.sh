@@ -32,9 +32,10 @@ results() { env "$@" "$program" "$scenes/cube60b.toml" -n 3000 --json | grep -vE
 results OMP_NUM_THREADS=1 >one.json
 for setting in OMP_NUM_THREADS=3 YOKE_VECTOR=avx2 YOKE_VECTOR=baseline; do results $setting | cmp - one.json; done
 
-# Ctrl-C keeps the result so far. The signal is sent once the program is seen to catch it.
+# Ctrl-C keeps the result so far. The signal is sent once the program is seen to catch it. The folder comes
+# first, since until then the process may still be this shell, which catches signals too.
 "$program" "$scenes/slab.toml" -n 1e12 -o stopped >stopped.txt &
-until (((0x$(awk '/^SigCgt/ { print $2 }' /proc/$!/status) & 0x4002) == 0x4002)) && [[ -d stopped ]]; do sleep 0.05; done
+until [[ -d stopped ]] && (((0x$(awk '/^SigCgt/ { print $2 }' /proc/$!/status) & 0x4002) == 0x4002)); do sleep 0.05; done
 kill -INT $!
 status=0
 wait $! || status=$?
