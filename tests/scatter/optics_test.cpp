@@ -107,6 +107,7 @@ TEST(materials, files_of_each_form_agree) {
          "- type: formula 5\n  wavelength_range: 0.5 3\n  coefficients: 1 0.2 1\n"),
         "wl,n\n1,1.2\n2,1.4\n\nwl,k\n1,1e-4\n2,1e-2\n",
         "\xEF\xBB\xBF\"Wavelength, µm\";\"n\";\"k\"\r\n2;1.4;0.01\r\n;;\r\n1;1.2;0.0001\r\n",
+        "Measured DATA\nwl;n;k\n1;1,2;0,0001\n2;1,4;1,0E-02\n",
         "k,note,wl,n\r1e-4,\"a, b\",1,1.2\r1e-2,,2,1.4\r", "wl\tn\tk\n1\t1.2\t1e-4\n2\t1.4\t1e-2"}) {
     const material read = parse_material(text, "m");
     EXPECT_NEAR(std::abs(read.index(1.5e-6) - complex_index(1.3, 1e-3)), 0, 1e-12) << text;
@@ -139,7 +140,11 @@ TEST(materials, mistakes_name_their_line) {
   for (const auto& [text, message] :
        {std::pair{"DATA:\n  - type: tabulated nk\n    data: |\n        1 1.2 0\n        2 x 0\n",
                   "m:5: \"x\" is not"},
-        {"wl;n\n1;1,2\n", "m:2: \"1,2\" is not"},
+        {"wl\tn\n1\t1,2\n", "m:2: \"1,2\" is not"},
+        {"wl,n,k (imaginary)\n1,1.2,0.5\n", "m:1: there is no column k; name \"k (imaginary)\""},
+        {"wl,n,wl,k\n1,1.2,3,0.5\n", "m:1: a table may have one column each"},
+        {"wl,k\n1,0.5\n", "m:1: this gives k alone"},
+        {"wl,n\n1,1.2\nwl,k\n2,0.5\n", "no wavelength in common"},
         {"wl,n,k\n1,1.2\n", "m:2: a row needs 3"},
         {"Wavelength (nm),n\n500,1.2\n", "m:1: wavelengths must be in micrometres"},
         {"DATA:\n  - type: tabulated n2\n", "m:2: the type"},

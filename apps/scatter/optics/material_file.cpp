@@ -138,7 +138,7 @@ void add_row(curves& into, std::string_view columns, std::vector<std::string_vie
   while (!row.empty() && row.back().empty()) row.pop_back();
   if (row.empty()) return;
   if (row.size() > columns.size() || row.size() <= columns.find_last_not_of('-'))
-    at.fail(fmt::format("a row needs {} cells here, not {}", columns.size(), row.size()));
+    at.fail(fmt::format("a row needs {} filled cells here, not {}", columns.size(), row.size()));
   const double wavelength = number_of(row[columns.find('w')], at);
   if (wavelength <= 0) at.fail("a wavelength must be above 0");
   for (std::size_t i = 0; i < row.size(); ++i) {
@@ -158,24 +158,40 @@ std::string columns_of(const std::vector<std::string_view>& row, const spot& at)
     columns += wavelength ? 'w' : name == "n" || name == "k" ? name[0] : '-';
   }
   if (unit.empty() || columns.find_first_of("nk") == std::string::npos) return {};
-  if (unit.find("nm") != std::string::npos) at.fail("wavelengths must be in micrometres");
+  for (const char* other : {"nm", "nano", "ngstr", "Å", "mm", "cm"}) {
+    if (unit.find(other) != std::string::npos) at.fail("wavelengths must be in micrometres");
+  }
+  for (const char each : {'w', 'n', 'k'}) {
+    if (std::ranges::count(columns, each) > 1)
+      at.fail("a table may have one column each of wl, n and k; put a second table below the first");
+  }
   return columns;
 }
 
 curves parse_table(std::string_view text, const std::string& name) {
   curves found;
-  std::string columns;
-  spot at{name, 0};
-  for (const std::string_view line : lines_of(text)) {
+  std::string columns, unknown;
+  spot at{name, 0}, unknown_at = at;
+  for (const std::string_view typed : lines_of(text)) {
     ++at.line;
-    if (line.starts_with('#')) continue;
+    if (typed.starts_with('#')) continue;
+    std::string line(typed);
+    // Spreadsheets write semicolons where the comma is the decimal mark.
+    if (line.find(';') != std::string::npos) std::ranges::replace(line, ',', '.');
     const std::vector<std::string_view> row = cells_of(line);
     if (const std::string named = columns_of(row, at); !named.empty()) {
       columns = named;
+      for (std::size_t i = 0; i < row.size(); ++i) {
+        if (columns[i] != '-' || row[i].empty()) continue;
+        unknown = row[i].substr(0, 40);
+        unknown_at = at;
+      }
     } else if (!columns.empty()) {
       add_row(found, columns, row, at);
     }
   }
+  if (!found.n.empty() && found.k.empty() && !unknown.empty())
+    unknown_at.fail(fmt::format("there is no column k; name \"{}\" so if it is that, or remove it", unknown));
   return found;
 }
 
@@ -209,6 +225,13 @@ void add_entry(curves& into, const YAML::Node& entry, const std::string& name) {
   into.n.c.resize(into.n.c.size() + 9);
 }
 
+/// Whether the text has the key DATA, rather than that word in a table's title.
+bool is_record(std::string_view text) {
+  return std::ranges::any_of(lines_of(text), [](std::string_view line) {
+    return line.find(':') != std::string_view::npos && split(line, ":").front() == "DATA";
+  });
+}
+
 curves parse_record(std::string_view text, const std::string& name) {
   curves found;
   try {
@@ -216,7 +239,7 @@ curves parse_record(std::string_view text, const std::string& name) {
     if (!record.IsMap() || !record["DATA"] || !record["DATA"].IsSequence()) return found;
     for (const YAML::Node& entry : record["DATA"]) add_entry(found, entry, name);
   } catch (const YAML::Exception& wrong) {
-    spot{name, static_cast<std::size_t>(wrong.mark.line + 1)}.fail(wrong.msg);
+    spot{name, static_cast<std::size_t>(wrong.mark.line + 1)}.fail("this is not YAML: " + wrong.msg);
   }
   return found;
 }
@@ -225,13 +248,13 @@ curves parse_record(std::string_view text, const std::string& name) {
 
 material parse_material(std::string_view text, const std::string& name) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  curves found =
-      text.find("DATA") != std::string_view::npos ? parse_record(text, name) : parse_table(text, name);
+  curves found = is_record(text) ? parse_record(text, name) : parse_table(text, name);
+  if (found.n.empty() && !found.k.empty())
+    spot{name, 1}.fail("this gives k alone, and Mie theory needs n too");
   if (found.n.empty()) {
     spot{name, 1}.fail(
         "there is no refractive index here; expected UTF-8 text from refractiveindex.info, with a DATA list "
-        "or a "
-        "heading like wl,n,k");
+        "or a heading like wl,n,k");
   }
   double from = 0, to = HUGE_VAL;
   for (curve* each : {&found.n, &found.k}) {
@@ -240,6 +263,7 @@ material parse_material(std::string_view text, const std::string& name) {
     from = std::max(from, each->formula != 0 ? each->from : each->points.front().first);
     to = std::min(to, each->formula != 0 ? each->to : each->points.back().first);
   }
+  if (from > to) spot{name, 1}.fail("n and k have no wavelength in common");
   return {
       [=, found = std::move(found)](double wavelength) {
         const double w = wavelength * 1e6;
