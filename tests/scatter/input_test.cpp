@@ -103,6 +103,18 @@ TEST(scenes, a_grid_comes_from_files_beside_it) {
   EXPECT_TRUE(contains(failure_of([&] { read({2, 3}, {0, 1, 2, 3, 4, 5}); }), "has the shape (2, 3)"));
 }
 
+TEST(scenes, layers_of_the_same_particles_share_a_phase_table) {
+  std::string text = "source.wavelength_um = 1\n";
+  for (const char* rest :
+       {"1.3\nradius_um = 2\nnumber_per_cm3 = 1", "1.3\nradius_um = 3\nnumber_per_cm3 = 1",
+        "1.4\nradius_um = 2\nnumber_per_cm3 = 1", "1.3\nradius_um = 2\nnumber_per_cm3 = 4"})
+    text += std::string("[[layer]]\nthickness_m = 1\n[layer.particles]\nmaterial.index = ") + rest + '\n';
+  const model built = prepare(scene_of(text), 1e-6).built;
+  EXPECT_EQ(built.tables.size(), 3 * std::size_t{built.scene.table_size});
+  EXPECT_EQ(built.media[3].phase, built.media[0].phase);
+  EXPECT_FLOAT_EQ(built.media[3].scattering, 4 * built.media[0].scattering);
+}
+
 /// Calls `use` with seeded mutations of `text`. It may refuse them, but only with a std::runtime_error.
 void fuzz(const std::string& text, int rounds, const std::function<void(const std::string&)>& use) {
   const char* const words[] = {

@@ -22,6 +22,7 @@ class sizes {
   static double raindrops(double rate);
 
   [[nodiscard]] double mean_volume() const;
+  bool operator==(const sizes&) const = default;
 
   struct sample {
     double radius;

@@ -39,7 +39,8 @@ class media_reader {
     for (const toml_value& layer : layers) {
       layer.allow_only(
           {"thickness_m", "optical_depth", "extinction_per_m", "albedo", "asymmetry", "index", "particles"});
-      if (std::isinf(scene_.depth())) layer.fail("lies under an infinite layer, where nothing can reach it");
+      if (!scene_.heights.empty() && std::isinf(scene_.heights.back()))
+        layer.fail("lies under an infinite layer, where nothing can reach it");
       const toml_value thickness = layer["thickness_m"];
       const bool infinite =
           layer["optical_depth"] && std::isinf(layer["optical_depth"].number({0, infinity}));

@@ -1,21 +1,48 @@
 // From a scene and a wavelength to the kernel's arrays.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "scene/scene.hpp"
 
 namespace scatter {
 namespace {
 
-/// Appends the filling's media, and its phase table if it has particles.
+/// Whether two fillings differ at most in their amounts of particles.
+bool same_particles(const filling& a, const filling& b, double wavelength) {
+  return a.index[0] == b.index[0] &&
+         std::ranges::equal(a.particles, b.particles, [&](const population& p, const population& q) {
+           return p.radii == q.radii && p.number == q.number &&
+                  p.made_of.index(wavelength) == q.made_of.index(wavelength);
+         });
+}
+
+/// The particles that have a phase table, and their optics less that table.
+struct mixture {
+  const filling* held;
+  bulk_optics bulk;
+};
+
+/// The number of the filling's table, which is added unless an earlier layer had it: a cloud is many layers
+/// of the same drops, and Mie theory takes far longer than the rest of a start.
+std::size_t table_of(const filling& held, double wavelength, std::size_t table_size,
+                     std::vector<mixture>& known, model& built) {
+  for (std::size_t table = 0; table < known.size(); ++table) {
+    if (same_particles(*known[table].held, held, wavelength)) return table;
+  }
+  bulk_optics bulk = optics_of(held.particles, wavelength, held.index[0], table_size);
+  const std::vector<float> turns = std::exchange(bulk.turns, {});
+  built.tables.insert(built.tables.end(), turns.begin(), turns.end());
+  known.push_back({&held, bulk});
+  return known.size() - 1;
+}
+
+/// Appends the filling's media, and its phase table if it has new particles.
 optical_summary add_filling(const filling& held, std::size_t cells, std::optional<double> wavelength,
-                            std::size_t table_size, model& built) {
+                            std::size_t table_size, std::vector<mixture>& known, model& built) {
   const bool particles = !held.particles.empty();
-  const bulk_optics bulk = particles
-                               ? optics_of(held.particles, wavelength.value_or(0), held.index[0], table_size)
-                               : bulk_optics{};
-  const std::size_t table = built.tables.size() / table_size;
-  built.tables.insert(built.tables.end(), bulk.turns.begin(), bulk.turns.end());
+  const std::size_t table = particles ? table_of(held, wavelength.value_or(0), table_size, known, built) : 0;
+  const bulk_optics bulk = particles ? known[table].bulk : bulk_optics{};
   const double bulk_albedo = bulk.extinction > 0 ? bulk.scattering / bulk.extinction : 0;
 
   const bool varies = (held.extinction ? *held.extinction : held.amount).varies() || held.albedo.varies() ||
@@ -86,8 +113,10 @@ prepared prepare(const scene& described, std::optional<double> wavelength, std::
   built.scene = described.kernel;
   for (const double height : described.heights)
     built.heights.push_back(static_cast<float>(std::min<double>(height, endless)));
+  std::vector<mixture> known;
+  const std::size_t cells = described.kernel.cell_count();
   for (const filling& held : described.fillings)
-    ready.optics.push_back(add_filling(held, described.kernel.cell_count(), wavelength, table_size, built));
+    ready.optics.push_back(add_filling(held, cells, wavelength, table_size, known, built));
   built.scene.media_step = built.media.size() > 1 ? 1 : 0;
   built.scene.table_size = built.tables.empty() ? 0 : static_cast<std::uint32_t>(table_size);
   if (described.is_grid) {
