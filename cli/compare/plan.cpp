@@ -1,6 +1,7 @@
 #include "compare/plan.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -19,6 +20,11 @@ variant from_words(const std::vector<std::string>& words) {
   made.name = words[0];
   made.program.arguments = shell_command(words[1]);
   made.sources.assign(words.begin() + 2, words.end());
+  for (const std::string& source : made.sources) {
+    if (::access(source.c_str(), F_OK) == 0) continue;
+    throw std::runtime_error(fmt::format(
+        "--variant {}: there is no source {}; a command with arguments goes in quotes", made.name, source));
+  }
   return made;
 }
 

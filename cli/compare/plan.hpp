@@ -37,7 +37,7 @@ struct variant {
 
   // What the program prints about itself.
   std::optional<pattern> time;
-  double time_unit = 1;  ///< In seconds, for a time printed without one.
+  std::optional<double> time_unit;  ///< In seconds, for a time with none after it.
   std::optional<pattern> joules;
   std::optional<pattern> where_pattern;
 };

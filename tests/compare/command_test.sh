@@ -57,7 +57,7 @@ expect 0 'CPU energy +Energy-delay.* 5\.00 ± 0\.[0-9]+ J .*J·s' env YOKE_SYSFS
   "sleep 0.1; echo \$((\$(cat $rapl/energy_uj) + 5000000)) 1<>$rapl/energy_uj"
 
 # Mistakes stop it before anything runs.
-expect 2 'cannot read absent.c' "$yoke" compare --variant a 'touch ran' absent.c
+expect 2 'no source absent.c; a command with arguments goes in quotes' "$yoke" compare --variant a 'touch ran' absent.c
 expect 2 'cannot write no/page.html' "$yoke" compare --variant a 'touch ran' -o no/page.html
 expect 2 'must end in' "$yoke" compare --variant a 'touch ran' -o serial.c
 expect 2 'runs must be from 1' "$yoke" compare --variant a 'touch ran' --runs 0

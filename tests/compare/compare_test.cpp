@@ -85,7 +85,14 @@ TEST(own_report, a_time_takes_the_unit_printed_with_it) {
   EXPECT_DOUBLE_EQ(time_in("took 2.5 ms", R"(took (\S+) ms)"), 2.5e-3);
   EXPECT_DOUBLE_EQ(time_in("took 25us.", R"(took (\S+))"), 25e-6);
   EXPECT_DOUBLE_EQ(time_in("took 3 (µs)", R"(took (\S+))"), 3e-6);
-  for (const char* unclear : {"took 1,5 s", "took 1:05", "took 1m5s", "took -1", "took nan", "none"}) {
+  EXPECT_DOUBLE_EQ(time_in("took 3 Milliseconds", R"(took (\S+))"), 3e-3);
+  EXPECT_DOUBLE_EQ(time_in("took 0.5 h", R"(took (\S+))"), 1800);
+  for (const char* label : {"Kernel 2 (ms): 4", "elapsed_ms=4", "Time in Milliseconds 4", R"("ms": 4)"})
+    EXPECT_DOUBLE_EQ(time_in(label, R"((\d+)$)"), 4e-3) << label;
+  for (const char* label : {"time min: 4", "setup 9 ms, 4", "items: 4", "4"})
+    EXPECT_DOUBLE_EQ(time_in(label, R"((\d+)$)"), 4) << label;
+  for (const char* unclear :
+       {"took 1 min 5 s", "took 1,5 s", "took 1:05", "took 1m5s", "took -1", "took nan", "none"}) {
     EXPECT_EQ(time_in(unclear, R"(took ([^,:m ]+))"), -1) << unclear;
   }
 }
