@@ -23,6 +23,8 @@ near "$(member checksum <resumed)" 157.550841833 1e-8
 ends_with 1 "is not a checkpoint" "$heat" --checkpoint pipe.toml
 cmp pipe.toml <("$heat" --example)
 ends_with 1 "did not converge" "$heat" --max-iterations 1
+sed 's/x = .5.0, 6.0./x = [50, 60]/' pipe.toml >astray.toml
+ends_with 1 "region lies outside the field, whose x is from 0 to 10" "$heat" astray.toml
 ends_with 1 "cannot read" "$heat" missing.toml
 ends_with 1 "cannot make the folder" "$heat" --output pipe.toml/fields
 ends_with 2 "needs N or NXxNY" "$heat" --cells 10x

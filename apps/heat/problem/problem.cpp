@@ -47,6 +47,17 @@ region read_region(const toml_value& table) {
   return made;
 }
 
+/// A region that misses the whole field is a mistake, most often of units.
+void check_on_field(const toml_value& table, const region& shape, const problem& posed) {
+  for (const std::size_t axis : {0, 1}) {
+    const double from = posed.origin[axis], to = from + posed.size[axis];
+    const double low = shape.low[axis] - shape.radius.value_or(0);
+    const double high = shape.radius ? shape.low[axis] + *shape.radius : shape.high[axis];
+    if (low >= to || high <= from)
+      table.fail(fmt::format("lies outside the field, whose {} is from {:g} to {:g}", "xy"[axis], from, to));
+  }
+}
+
 template <class F>
 double largest_of(const problem& posed, const F& quantity) {
   double largest = quantity(posed.background);
@@ -124,7 +135,7 @@ problem parse_toml_problem(std::string_view text, const std::string& name) {
   for (const toml_value& table : file["region"].tables()) {
     if (posed.regions.size() == limits::regions)
       table.fail(fmt::format("is over the limit of {} regions", limits::regions));
-    posed.regions.push_back(read_region(table));
+    check_on_field(table, posed.regions.emplace_back(read_region(table)), posed);
   }
   return posed;
 }

@@ -22,9 +22,9 @@ const names deck_numbers{"x_cells",          "y_cells",  "xmin",     "xmax", "ym
 const names state_values{"density", "energy", "geometry", "xmin", "xmax", "ymin", "ymax", "radius"};
 // These steer TeaLeaf's own solvers and reports, and leave the answer as it is.
 const names ignored_values{
-    "test_problem",   "summary_frequency",   "visit_frequency",   "presteps",   "ch_cg_presteps",
-    "epslim",         "ch_cg_epslim",        "ppcg_inner_steps",  "halo_depth", "num_chunks_per_rank",
-    "tiles_per_task", "preconditioner_type", "sub_tiles_per_tile"};
+    "test_problem",   "summary_frequency",   "visit_frequency",    "presteps",         "ch_cg_presteps",
+    "epslim",         "ch_cg_epslim",        "ppcg_inner_steps",   "halo_depth",       "num_chunks_per_rank",
+    "tiles_per_task", "preconditioner_type", "sub_tiles_per_tile", "tiles_per_problem"};
 const names ignored_switches{"use_cg",
                              "use_jacobi",
                              "use_chebyshev",
