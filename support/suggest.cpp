@@ -44,7 +44,8 @@ std::string suggestion(std::string_view typed, const std::vector<std::string_vie
     // As in "depth" for "optical_depth".
     const bool part = wanted.size() >= 4 && candidate.find(wanted) != candidate.npos;
     const std::size_t distance = std::min(edit_distance(wanted, candidate), part ? wanted.size() / 3 : least);
-    if (distance < least) {
+    // Of two that are as near, "tun" is more likely to be "tune" than "run".
+    if (distance < least || (distance == least && !nearest.empty() && candidate.starts_with(wanted))) {
       least = distance;
       nearest = name;
     }

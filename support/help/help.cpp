@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
+#include <cmath>
 #include <filesystem>
 
 #include "support/files.hpp"
@@ -95,6 +97,23 @@ void write_help(const help_page& program, const std::filesystem::path& share) {
     write(folder, '_' + program.name, zsh_completion(program));
 }
 
+/// CLI11 would take 010 for eight, and refuse 1e3 as a whole number.
+std::string in_plain_digits(const std::string& typed) {
+  double value = 0;
+  const char* const end = typed.data() + typed.size();
+  const auto [stop, problem] = std::from_chars(typed.data(), end, value);
+  const bool whole = problem == std::errc() && stop == end && value == std::floor(value);
+  return whole && std::abs(value) < 0x1p53 ? std::to_string(std::llround(value)) : typed;
+}
+
+void read_numbers_as_decimal(CLI::App& app) {
+  for (CLI::Option* option : app.get_options()) {
+    const std::string type = option->get_type_name();
+    const std::string name = type.substr(0, type.find(':'));
+    if (name == "N" || name == "SECONDS") option->transform(in_plain_digits);
+  }
+}
+
 }  // namespace
 
 void add_help(CLI::App& program) {
@@ -104,6 +123,10 @@ void add_help(CLI::App& program) {
   program.formatter_fn(
       [](const CLI::App* app, const std::string&, CLI::AppFormatMode) { return help_text(describe(*app)); });
   program.failure_message(advice);
+  program.preparse_callback([&program](std::size_t) {
+    read_numbers_as_decimal(program);
+    for (CLI::App* each : program.get_subcommands({})) read_numbers_as_decimal(*each);
+  });
   const auto write = [&program](const std::string& folder) {
     write_help(describe(program), folder);
     throw CLI::Success();

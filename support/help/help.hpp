@@ -10,7 +10,8 @@ namespace yoke::support {
 /// before adding subcommands.
 ///
 /// A footer is made of sections: a heading such as "Examples:", and then indented lines. An option's type
-/// name says how its value is completed: FILE, FOLDER, or one that starts with HOST.
+/// name says how its value is completed: FILE, FOLDER, or one that starts with HOST. The value of an N or
+/// a SECONDS is decimal, however it is written.
 void add_help(CLI::App& program);
 
 }  // namespace yoke::support

@@ -23,6 +23,9 @@ done
 expect 0 'yoke-heat.1.*yoke-run.1.*yoke-scatter-mie.1' ls share/man/man1
 
 expect 2 '^yoke: there is no command devcies; did you mean devices\?' yoke devcies
+expect 2 'did you mean tune\?' yoke tun
+expect 0 'steps +10.*' yoke-heat --cells 4 --steps 010
+expect 0 '"runs": 10,' yoke meter --idle 0 --runs 1e1 --json -- true
 expect 2 '^yoke tune: there is no option --quik; did you mean --quick\?' yoke tune --quik
 expect 2 'did you mean --photons\?' yoke-scatter --photon=5
 expect 125 'Usage: yoke meter \[OPTIONS\] -- PROGRAM' yoke meter
