@@ -51,18 +51,30 @@ destination destination_of(const std::string& path) {
   return to;
 }
 
-/// A new file beside the destination, removed unless it was renamed.
+/// A new file beside the destination, removed unless it was renamed. Where the file system allows, it has no
+/// name until it is whole, so that a kill leaves nothing behind.
 struct draft {
   draft(const destination& to, const std::string& shown) {
     std::uint64_t unique = 0;
     if (::getrandom(&unique, sizeof unique, 0) < 0) cannot("write", shown);
     path = fmt::format("{}.yoke-{:016x}", folder_of(to.path), unique);
-    file = descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, to.exists ? 0600 : 0666));
+    const mode_t mode = to.exists ? 0600 : 0666;
+    file = descriptor(::open((folder_of(to.path) + '.').c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode));
+    if (file) handle = fmt::format("/proc/self/fd/{}", file.get());
+    if (file && ::access(handle.c_str(), F_OK) == 0) return;
+    handle.clear();
+    file = descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
     if (!file) cannot("write", shown);
   }
   ~draft() { ::unlink(path.c_str()); }
 
+  bool give_name() const {
+    return handle.empty() ||
+           ::linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  }
+
   std::string path;
+  std::string handle;  ///< Leads to the file while it has no name.
   descriptor file;
 };
 
@@ -113,7 +125,7 @@ void write_file(const std::string& path, std::initializer_list<std::string_view>
     [[maybe_unused]] const int owned = ::fchown(next.file.get(), to.status.st_uid, to.status.st_gid);
     ::fchmod(next.file.get(), to.status.st_mode & 0777);
   }
-  if (!write_all(next.file, parts) || ::fsync(next.file.get()) != 0 ||
+  if (!write_all(next.file, parts) || ::fsync(next.file.get()) != 0 || !next.give_name() ||
       std::rename(next.path.c_str(), to.path.c_str()) != 0) {
     cannot("write", path);
   }

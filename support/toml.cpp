@@ -65,6 +65,29 @@ void check_key_depth(std::string_view text, const std::string& name) {
   }
 }
 
+/// What to type instead, for the commonest of toml++'s complaints.
+std::string_view advice_on(std::string_view complaint) {
+  constexpr std::string_view number = "; a number is written like 0.5, 1_000 or 1e6, with no unit";
+  constexpr std::string_view text = R"(; text goes in straight quotes, as in "water")";
+  constexpr std::string_view backslash = "; text with a backslash goes in 'single quotes'";
+  constexpr std::pair<std::string_view, std::string_view> known[] = {
+      {"utf-8", "; a TOML file is text saved as UTF-8"},
+      {"escape sequence", backslash},
+      {"unicode scalar", backslash},
+      {"existing table", "; a table that may repeat is headed [[like_this]] each time"},
+      {"value type", text},
+      {"parsing boolean", text},
+      {"expected 'inf'", text},
+      {"expected 'nan'", text},
+      {"parsing floating-point", number},
+      {"decimal integer", number},
+      {"pair: expected a comment", number}};
+  for (const auto& [sign, advice] : known) {
+    if (complaint.find(sign) != complaint.npos) return advice;
+  }
+  return {};
+}
+
 }  // namespace
 
 toml_value parse_toml(std::string_view text, const std::string& name) {
@@ -75,8 +98,8 @@ toml_value parse_toml(std::string_view text, const std::string& name) {
     file->root = toml::parse(text);
   } catch (const toml::parse_error& mistake) {
     const toml::source_position at = mistake.source().begin;
-    throw std::runtime_error(fmt::format("{}:{}:{}: this is not TOML: {}", name, at.line, at.column,
-                                         printable(mistake.description())));
+    throw std::runtime_error(fmt::format("{}:{}:{}: this is not TOML: {}{}", name, at.line, at.column,
+                                         printable(mistake.description()), advice_on(mistake.description())));
   }
   toml_value top;
   top.node_ = static_cast<const toml::node*>(&file->root);

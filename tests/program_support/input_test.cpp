@@ -1,4 +1,6 @@
 // Files, TOML and other programs.
+#include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -6,6 +8,7 @@
 #include <random>
 
 #include "helpers.hpp"
+#include "support/descriptor.hpp"
 #include "support/process.hpp"
 #include "support/toml.hpp"
 
@@ -25,6 +28,23 @@ TEST(files, a_write_keeps_the_mode_and_links_and_leaves_nothing_else) {
   EXPECT_EQ(read_file(file, 3), "new");
   EXPECT_EQ(std::filesystem::status(file).permissions(), std::filesystem::perms(0640));
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 2);
+}
+
+TEST(files, a_kill_in_mid_write_leaves_only_the_old_file) {
+  const test::scratch_folder folder;
+  const std::string file = folder.write("file", "old");
+  if (!descriptor(::open((folder / ".").c_str(), O_WRONLY | O_TMPFILE, 0600)))
+    GTEST_SKIP() << "this file system has no unnamed files";
+  const auto write_past_a_limit = [&] {
+    const rlimit none{};
+    ::setrlimit(RLIMIT_CORE, &none);
+    ::setrlimit(RLIMIT_FSIZE, &none);
+    std::signal(SIGXFSZ, SIG_DFL);
+    write_file(file, "new");
+  };
+  EXPECT_EXIT(write_past_a_limit(), testing::KilledBySignal(SIGXFSZ), "");
+  EXPECT_EQ(read_file(file, 3), "old");
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
 }
 
 TEST(files, failures_name_the_file_and_the_cause) {
@@ -64,6 +84,17 @@ TEST(toml, mistakes_have_a_file_a_line_and_a_cause) {
   EXPECT_EQ(failure_of([&] { layer["g"].number(); }), "in/s.toml:2: layer.g is missing; it must be a number");
   EXPECT_TRUE(contains(failure_of([&] { top.check_version(1); }), "needs a newer Yoke"));
   EXPECT_TRUE(contains(failure_of([] { scene("a = 1\nb = "); }), "in/s.toml:2:"));
+}
+
+TEST(toml, what_is_not_toml_comes_with_what_to_type) {
+  for (const char* text : {"a = beam", "a = flat", "a = ice", "a = top", "a = “beam”"})
+    EXPECT_TRUE(contains(failure_of([&] { scene(text); }), "straight quotes"));
+  for (const char* text : {"a = .5", "a = 1.", "a = 1,000", "a = 10 km", "a = 10km", "a = 010"})
+    EXPECT_TRUE(contains(failure_of([&] { scene(text); }), "a number is written like"));
+  for (const char* text : {R"(a = "took \S+")", R"(a = "C:\Users")"})
+    EXPECT_TRUE(contains(failure_of([&] { scene(text); }), "single quotes"));
+  EXPECT_TRUE(contains(failure_of([] { scene("[a]\n[a]"); }), "[[like_this]]"));
+  EXPECT_TRUE(contains(failure_of([] { scene("# 5 \xB5m"); }), "saved as UTF-8"));
 }
 
 TEST(toml, deep_nesting_is_refused) {
