@@ -12,7 +12,7 @@ configure_file(cmake/yoke-config.cmake.in package/yoke-config.cmake @ONLY)
 write_basic_package_version_file(package/yoke-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES
   ${PROJECT_BINARY_DIR}/package/yoke-config.cmake ${PROJECT_BINARY_DIR}/package/yoke-config-version.cmake
-  cmake/build_type_advice.cmake cmake/cuda_runtime.cmake cmake/cuda_standard.cmake
+  cmake/build_type_advice.cmake cmake/cuda_advice.cmake cmake/cuda_runtime.cmake cmake/cuda_standard.cmake
   DESTINATION ${package_folder})
 
 # A private copy of the CUDA runtime lets the tree work on machines with no toolkit.
