@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -148,6 +149,34 @@ TEST_P(elementwise, scatter_then_gather_of_records_by_64_bit_indices) {
   yoke::gather(policy(), places, spread, back);
   EXPECT_EQ(spread[places[5]].tag, values[5].tag);
   EXPECT_TRUE(same(back, values));
+}
+
+TEST_P(elementwise, reverses_in_place) {
+  sweep(GetParam(), few_sizes(), [](auto at, std::size_t n) {
+    const auto values = random_numbers<int>(n);
+    auto data = at.hold(values);
+    yoke::reverse(policy(), data.range());
+    EXPECT_TRUE(same(data.values(), {values.rbegin(), values.rend()}));
+  });
+}
+
+TEST_P(elementwise, adjacent_difference_works_apart_and_in_place) {
+  sweep(GetParam(), few_sizes(), [](auto at, std::size_t n) {
+    const auto values = random_between(n, -9999, 9999);
+    auto expected = values;
+    std::adjacent_difference(values.begin(), values.end(), expected.begin());
+    auto in = at.hold(values);
+    auto out = at.hold(blank(n + 2));
+    yoke::adjacent_difference(policy(), in.range(), out.range());
+    EXPECT_TRUE(same(out.values(), then_blank(expected, n + 2)));
+    yoke::adjacent_difference(policy(), in.range(), in.range());
+    EXPECT_TRUE(same(in.values(), expected));
+  });
+  auto values = counting(10);
+  const std::span<int> all = values;
+  EXPECT_TRUE(throws({"overlaps"}, [&] { yoke::adjacent_difference(policy(), all.first(9), all.last(9)); }));
+  EXPECT_TRUE(throws({"output"}, [&] { yoke::adjacent_difference(policy(), counting(11), values); }));
+  EXPECT_TRUE(same(values, counting(10)));
 }
 
 }  // namespace

@@ -3,7 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <iterator>
 #include <limits>
+#include <span>
 #include <vector>
 
 #include "support/support.hpp"
@@ -178,6 +180,76 @@ TEST_P(selection, huge_run_of_more_than_2_to_the_31) {
             1U);
   EXPECT_EQ(keys[0], 7);
   EXPECT_EQ(totals[0], static_cast<std::int64_t>(n));
+}
+
+TEST_P(selection, unique_copy_copies_or_only_counts) {
+  sweep(GetParam(), few_sizes(), [](auto at, std::size_t n) {
+    const auto keys = random_runs(n, 3);
+    auto expected = keys;
+    expected.erase(std::unique(expected.begin(), expected.end()), expected.end());
+    auto in = at.hold(keys);
+    auto out = at.hold(blank(expected.size()));
+    EXPECT_EQ(yoke::unique_copy(policy(), in.range(), yoke::discard), expected.size());
+    EXPECT_EQ(yoke::unique_copy(policy(), in.range(), out.range()), expected.size());
+    EXPECT_TRUE(same(out.values(), expected));
+  });
+  auto too_short = blank(9);
+  EXPECT_TRUE(throws({"output"}, [&] { yoke::unique_copy(policy(), counting(10), too_short); }));
+  EXPECT_TRUE(same(too_short, blank(9)));
+}
+
+/// Ignores the last three digits, which so show which of some equal elements was taken.
+struct by_thousands {
+  YOKE_HOST_DEVICE bool operator()(int a, int b) const { return a / 1000 < b / 1000; }
+};
+
+TEST_P(selection, set_operations_match_repeats_as_the_standard_does) {
+  sweep(GetParam(), {0, 1, 2, 96, 191, 192, 193, 385, 4097, 20'011}, [](auto at, std::size_t n) {
+    for (const std::size_t other : {n, n / 50}) {
+      for (const std::size_t keys : {std::size_t{3}, (n / 3) + 1, (2 * n) + 1}) {
+        const auto high = static_cast<std::int64_t>(1000 * keys);
+        const auto left = serial::sorted(random_between(other, 0, high, 1), by_thousands{});
+        const auto right = serial::sorted(random_between(n, 0, high, 2), by_thousands{});
+        auto a = at.hold(left);
+        auto b = at.hold(right);
+        const auto check = [&](const auto& operation, const auto& standard) {
+          std::vector<int> expected;
+          standard(left, right, std::back_inserter(expected), by_thousands{});
+          auto out = at.hold(blank(expected.size() + 1));
+          EXPECT_EQ(operation(policy(), a.range(), b.range(), out.range(), yoke::portable(by_thousands{})),
+                    expected.size());
+          EXPECT_TRUE(same(out.values(), then_blank(expected, expected.size() + 1)));
+          expected.clear();
+          standard(right, left, std::back_inserter(expected), by_thousands{});
+          auto first = at.hold(right);
+          if (expected.size() > n) return;
+          EXPECT_EQ(
+              operation(policy(), first.range(), a.range(), first.range(), yoke::portable(by_thousands{})),
+              expected.size());
+          EXPECT_TRUE(same(front(first.values(), expected.size()), expected));
+        };
+        check(yoke::set_union, std::ranges::set_union);
+        check(yoke::set_intersection, std::ranges::set_intersection);
+        check(yoke::set_difference, std::ranges::set_difference);
+        check(yoke::set_symmetric_difference, std::ranges::set_symmetric_difference);
+      }
+    }
+  });
+}
+
+TEST_P(selection, set_operations_keep_to_their_output) {
+  const auto unite = [](const auto& a, const auto& b, auto&& out) {
+    return yoke::set_union(policy(), a, b, out, yoke::portable(by_thousands{}));
+  };
+  auto a = random_between(5000, 0, 9000, 1);
+  const auto b = random_between(5000, 0, 9000, 2);
+  auto out = blank(10'000);
+  EXPECT_LE(unite(a, b, out), out.size()) << "with input that is not sorted";
+  auto too_short = blank(2);
+  EXPECT_TRUE(throws({"set_union", "output"},
+                     [&] { unite(std::vector{1000, 2000}, std::vector{2000, 3000}, too_short); }));
+  EXPECT_TRUE(same(too_short, blank(2)));
+  EXPECT_TRUE(throws({"overlaps"}, [&] { unite(a, b, std::span(a).subspan(1)); }));
 }
 
 }  // namespace

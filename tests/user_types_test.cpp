@@ -57,6 +57,14 @@ TEST_P(host_types, compile_everywhere_and_stay_on_the_host) {
   EXPECT_EQ(yoke::reduce(policy(), std::vector<host_sum>{{2}, {5}}).value, 7);
 }
 
+TEST_P(host_types, are_reversed_and_compared_as_sets) {
+  std::vector<word> words{"d", "c", "a", "a"};
+  yoke::reverse(policy(), words);
+  const std::vector<word> others{"a", "b", "c"};
+  words.resize(yoke::set_difference(policy(), words, others, words));
+  EXPECT_EQ(words, (std::vector<word>{"a", "d"}));
+}
+
 using portable_types = policy_test;
 YOKE_TEST_ON(portable_types, all_targets());
 

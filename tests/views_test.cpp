@@ -195,5 +195,94 @@ TEST_P(viewing, unique_compares_all_of_a_zip_across_homes) {
   EXPECT_TRUE(same(front(to_host(b), 3), {5, 6, 6}));
 }
 
+/// `count` elements of `values`, `step` apart, from `first`.
+std::vector<int> every(const std::vector<int>& values, std::size_t first, int step, std::size_t count) {
+  return serial::gather(
+      serial::map(counting(count), [=](int i) { return static_cast<int>(first) + (i * step); }), values);
+}
+
+TEST_P(viewing, take_and_drop_cut_every_kind_of_view) {
+  sweep(GetParam(), few_sizes(), [](auto at, std::size_t n) {
+    const auto values = random_numbers<int>(n);
+    const auto picks = random_indices(n, n);
+    auto in = at.hold(values);
+    auto indices = at.hold(picks);
+    const auto rows =
+        views::zip(views::gather(indices.range(), in.range()) | views::transform(yoke::portable(scramble{})),
+                   views::iota(0, static_cast<int>(n)), views::repeat(7, n));
+    for (const std::size_t wanted : {std::size_t{0}, n / 2, n + 1}) {
+      const std::size_t skipped = n / 3;
+      const std::size_t count = std::min(wanted, n - skipped);
+      auto mixed = at.hold(blank(n));
+      auto places = at.hold(blank(n));
+      const auto out = views::zip(mixed.range(), places.range(), yoke::discard) | views::take(count);
+      yoke::copy(policy(), views::take(rows | views::drop(skipped), wanted), out);
+      const auto all = serial::map(serial::gather(picks, values), scramble{});
+      EXPECT_TRUE(same(mixed.values(), then_blank(every(all, skipped, 1, count), n)));
+      EXPECT_TRUE(same(places.values(), then_blank(every(counting(n), skipped, 1, count), n)));
+    }
+    EXPECT_EQ(views::drop(rows, n + 1).size(), 0U);
+  });
+}
+
+TEST_P(viewing, stride_and_reverse_are_read_and_written) {
+  sweep(GetParam(), few_sizes(), [](auto at, std::size_t n) {
+    const auto values = random_numbers<int>(n);
+    auto in = at.hold(values);
+    for (const int step : {1, 3, 5000}) {
+      const std::size_t count = (n + step - 1) / step;
+      auto packed = at.hold(blank(count));
+      yoke::copy(policy(), in.range() | views::stride(step), packed.range() | views::reverse);
+      auto expected = every(values, 0, step, count);
+      std::reverse(expected.begin(), expected.end());
+      EXPECT_TRUE(same(packed.values(), expected));
+
+      auto spread = at.hold(blank(n));
+      yoke::copy(policy(), views::reverse(packed.range()), views::stride(spread.range(), step));
+      expected = blank(n);
+      for (std::size_t i = 0; i < n; i += step) expected[i] = values[i];
+      EXPECT_TRUE(same(spread.values(), expected));
+    }
+  });
+}
+
+void check_neighbours(const target& on) {
+  const auto weighted_rise = YOKE_FN((std::size_t i, yoke::tuple<int, int> pair, std::int64_t& out) { out = static_cast<std::int64_t>(i) * (yoke::get<1>(pair) - yoke::get<0>(pair));
+  });
+  sweep(on, few_sizes(), [&](auto at, std::size_t n) {
+    const auto values = random_between(n, -999, 999);
+    std::vector<std::int64_t> expected;
+    for (std::size_t i = 1; i < n; ++i)
+      expected.push_back(static_cast<std::int64_t>(i - 1) * (values[i] - values[i - 1]));
+    auto in = at.hold(values);
+    auto out = at.hold(blank<std::int64_t>(expected.size()));
+    const auto pairs = in.range() | views::pairwise;
+    yoke::for_each(on.policy, views::zip(views::iota(std::size_t{0}, pairs.size()), pairs, out.range()),
+                   weighted_rise);
+    EXPECT_TRUE(same(out.values(), expected));
+  });
+}
+
+TEST_P(viewing, pairwise_only_reads_its_range) { check_neighbours(GetParam()); }
+
+TEST_P(viewing, enumerate_counts_from_its_own_start) {
+  // The views alone keep this temporary alive.
+  const auto rows = random_numbers<int>(9001) | views::drop(1000) | views::enumerate | views::drop(1);
+  auto places = blank(rows.size());
+  auto values = places;
+  yoke::copy(policy(), rows, views::zip(places, values));
+  EXPECT_TRUE(same(places, every(counting(8001), 1, 1, 8000)));
+  EXPECT_TRUE(same(values, every(random_numbers<int>(9001), 1001, 1, 8000)));
+}
+
+TEST(positional_views, refuse_bad_counts_and_overlap) {
+  auto values = counting(10);
+  EXPECT_TRUE(throws({"take", "negative"}, [] { static_cast<void>(views::take(-1)); }));
+  EXPECT_TRUE(throws({"drop", "negative"}, [] { static_cast<void>(views::drop(-1)); }));
+  EXPECT_TRUE(throws({"stride", "at least 1"}, [] { static_cast<void>(views::stride(0)); }));
+  EXPECT_TRUE(throws({"in place"}, [&] { yoke::copy(values | views::stride(1), values | views::reverse); }));
+  EXPECT_TRUE(same(values, counting(10)));
+}
+
 }  // namespace
 }  // namespace yoke_test

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <type_traits>
 
+#include "yoke/adaptors.hpp"
 #include "yoke/cpu/elementwise.hpp"
 #include "yoke/detail/call.hpp"
 #include "yoke/detail/guided.hpp"
@@ -105,6 +106,26 @@ struct scatter_body {
   }
 };
 
+/// Swaps the two parts of a zip's element.
+struct swap_parts {
+  YOKE_DETAIL_EITHER_SIDE
+  template <class Pair>
+  YOKE_DETAIL_INLINE void operator()(const Pair& pair) const {
+    const value_of_t<Pair> held = pair;
+    detail::assign(yoke::get<0>(pair), yoke::get<1>(held));
+    detail::assign(yoke::get<1>(pair), yoke::get<0>(held));
+  }
+};
+
+struct reverse_body {
+  template <class Call, mutable_range R>
+  static void run(const Call& call, R& r) {
+    const std::size_t n = detail::as_view(r).size();
+    const auto pairs = views::zip(r | views::take(n / 2), r | views::drop(n - n / 2) | views::reverse);
+    for_each_body::run(call, pairs, function<swap_parts, swap_parts, reach::anywhere>{});
+  }
+};
+
 }  // namespace detail
 
 inline namespace YOKE_DETAIL_COMPILER {
@@ -128,6 +149,9 @@ inline constexpr detail::algorithm<detail::gather_body> gather{"gather"};
 /// `scatter(in, indices, out)`: `out[indices[i]] = in[i]`; for a repeated index, any one of them. An index
 /// outside `out` throws, with `out` unchanged.
 inline constexpr detail::algorithm<detail::scatter_body> scatter{"scatter"};
+
+/// `reverse(r)`: turns `r` back to front, by copying its elements.
+inline constexpr detail::algorithm<detail::reverse_body> reverse{"reverse"};
 
 }  // namespace YOKE_DETAIL_COMPILER
 }  // namespace yoke

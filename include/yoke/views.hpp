@@ -56,6 +56,10 @@ struct iota_view : view_base {
   std::size_t count;
 
   [[nodiscard]] std::size_t size() const { return count; }
+  void narrow(std::size_t offset, std::size_t n) {
+    first = iota_cursor<T>{first}[offset];
+    count = n;
+  }
   template <bool Write, class Binder>
   iota_cursor<T> bind(Binder& from) const {
     return {iota_cursor<T>{first}[from.shift]};
@@ -70,6 +74,7 @@ struct repeat_view : view_base {
   std::size_t count;
 
   [[nodiscard]] std::size_t size() const { return count; }
+  void narrow(std::size_t /*offset*/, std::size_t n) { count = n; }
   template <bool Write, class Binder>
   repeat_cursor<T> bind(Binder& /*from*/) const {
     return {value};
@@ -81,6 +86,7 @@ struct discard_view : view_base {
   static constexpr bool is_writable = true;
 
   static std::size_t size() { return usage::everything; }
+  static void narrow(std::size_t /*offset*/, std::size_t /*n*/) {}
   template <bool Write, class Binder>
   nothing bind(Binder& /*from*/) const {
     return {};
@@ -99,6 +105,7 @@ struct transform_view : view_base {
   F f;
 
   [[nodiscard]] std::size_t size() const { return base.size(); }
+  void narrow(std::size_t offset, std::size_t n) { base.narrow(offset, n); }
   void describe(operand*& out, const usage& use) const {
     base.describe(out, {access::read, use.apart, use.extent, use.per_index, use.halo, {}, use.section});
   }
@@ -131,7 +138,8 @@ struct filter_view : view_base {
 
 inline constexpr const char* index_out_of_range = "an index is outside the range that it points into";
 
-template <class Indices, class Base>
+/// Indices need not be `Checked` if Yoke itself made them.
+template <class Indices, class Base, bool Checked = true>
 struct gather_view : view_base {
   using value_type = typename Base::value_type;
   static constexpr std::size_t leaves = Indices::leaves + Base::leaves;
@@ -141,6 +149,7 @@ struct gather_view : view_base {
   Base base;
 
   [[nodiscard]] std::size_t size() const { return indices.size(); }
+  void narrow(std::size_t offset, std::size_t n) { indices.narrow(offset, n); }
   void describe(operand*& out, usage use) const {
     if (base.size() == 0 && use.extent != 0 && size() != 0) fail(index_out_of_range);
     const access mode = use.mode == access::read ? access::read : access::update;
@@ -155,8 +164,8 @@ struct gather_view : view_base {
     const std::size_t shift = std::exchange(from.shift, 0);
     auto under = base.template bind<Write>(from);
     from.shift = shift;
-    return gather_cursor<decltype(at), decltype(under)>{at, under, base.size(),
-                                                        from.fault(index_out_of_range)};
+    return gather_cursor<decltype(at), decltype(under), Checked>{at, under, base.size(),
+                                                                 from.fault(index_out_of_range)};
   }
 };
 
@@ -175,6 +184,10 @@ struct zip_view : view_base {
   }
 
   [[nodiscard]] std::size_t size() const { return count; }
+  void narrow(std::size_t offset, std::size_t n) {
+    std::apply([&](Column&... column) { (column.narrow(offset, n), ...); }, columns);
+    count = n;
+  }
 
   [[nodiscard]] auto part(std::size_t offset, std::size_t n) const
     requires(has_parts<Column> && ...)

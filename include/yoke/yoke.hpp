@@ -4,6 +4,7 @@
 #if __cplusplus < 202002L
 #error "Yoke needs C++20: compile with -std=c++20, or link the CMake target yoke::yoke"
 #else
+#include "yoke/adaptors.hpp"
 #include "yoke/by_index.hpp"
 #include "yoke/by_worker.hpp"
 #include "yoke/device_span.hpp"
@@ -14,6 +15,7 @@
 #include "yoke/histogram.hpp"
 #include "yoke/math.hpp"
 #include "yoke/meter.hpp"
+#include "yoke/neighbours.hpp"
 #include "yoke/policy.hpp"
 #include "yoke/random.hpp"
 #include "yoke/reduce.hpp"
@@ -21,6 +23,7 @@
 #include "yoke/scan.hpp"
 #include "yoke/search.hpp"
 #include "yoke/select.hpp"
+#include "yoke/sets.hpp"
 #include "yoke/sort.hpp"
 #include "yoke/tuple.hpp"
 #include "yoke/vector.hpp"

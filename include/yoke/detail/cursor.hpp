@@ -167,7 +167,7 @@ struct flagged_cursor {
   }
 };
 
-template <class Indices, class Base>
+template <class Indices, class Base, bool Checked>
 struct gather_cursor {
   Indices indices;
   Base base;
@@ -178,7 +178,7 @@ struct gather_cursor {
   template <class Index>
   YOKE_DETAIL_INLINE decltype(auto) operator[](Index i) const {
     auto j = static_cast<std::size_t>(indices[i]);
-    if (j >= size) {
+    if (Checked && j >= size) {
       bad_index.raise();
       j = 0;
     }

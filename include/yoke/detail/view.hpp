@@ -4,6 +4,7 @@
 //   leaves, can, is_sparse, is_writable   what is known at compile time
 //   describe(out, usage)                  appends one operand for each leaf
 //   bind<Write>(binder)                   takes one pointer for each leaf, in that order, and gives a cursor
+//   narrow(offset, n)                     if it is dense: keeps only `n` elements, from `offset`
 #pragma once
 
 #include <cstddef>
@@ -78,6 +79,7 @@ struct leaf : view_base {
   [[nodiscard]] leaf part(std::size_t offset, std::size_t n) const {
     return {{where.owner, where.at + offset * sizeof(T), where.on_gpu}, n};
   }
+  void narrow(std::size_t offset, std::size_t n) { *this = part(offset, n); }
 
   void describe(operand*& out, const usage& use) const {
     operand& made = *out++;
