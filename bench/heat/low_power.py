@@ -14,7 +14,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from programs import Build, await_line, has_gpu, running, sampling, show, timed
+from processes import await_line, running, show_row
+from programs import Build, has_gpu, sampling, timed
 
 ROUND_TRIPS_MS = (0.05, 0.2, 1.0)
 SHARED_ROUND_TRIP_MS = 0.2
@@ -103,7 +104,7 @@ def measure(options: argparse.Namespace, build: Build, program: str, where: Depl
         elapsed = time.perf_counter() - start
     jobs = where.clients * options.jobs
     watts = node_watts(options, where)
-    show(
+    show_row(
         WIDTHS,
         program,
         where.name,
@@ -136,7 +137,7 @@ def main() -> None:
     with ExitStack() as cleanup:
         build = Build(options.build, cleanup)
         places = [each for each in deployments(build, options.clients) if each.device in options.devices]
-        show(
+        show_row(
             WIDTHS,
             "Program",
             "Deployment",

@@ -8,7 +8,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from programs import Build, show, timed
+from processes import show_row
+from programs import Build, timed
 
 NODES = (1, 10, 100, 1000)
 COUNTED_SIDE = 1024
@@ -84,7 +85,8 @@ def main() -> None:
         )
     network = f"{options.latency_us:g} µs, {options.gigabits:g} Gbit/s"
     print(f"\nMODEL, not measured: {options.cells}² cells, {network}")
-    show(WIDTHS, "Method", "Nodes", "Computing ms", "Traffic ms", "Iteration ms", "Speed-up", "Efficiency")
+    headings = ("Method", "Nodes", "Computing ms", "Traffic ms", "Iteration ms", "Speed-up", "Efficiency")
+    show_row(WIDTHS, *headings)
     for method, each in counted.items():
         times = [
             model(each, options.cells, n, options.latency_us / 1e6, options.gigabits * 125e6) for n in NODES
@@ -92,7 +94,7 @@ def main() -> None:
         for nodes, (computing, traffic) in zip(NODES, times, strict=True):
             gain = sum(times[0]) / (computing + traffic)
             figures = (f"{seconds * 1e3:,.2f}" for seconds in (computing, traffic, computing + traffic))
-            show(WIDTHS, method, f"{nodes:,}", *figures, f"{gain:,.0f}", f"{gain / nodes:.0%}")
+            show_row(WIDTHS, method, f"{nodes:,}", *figures, f"{gain:,.0f}", f"{gain / nodes:.0%}")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,8 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from programs import Build, Run, has_gpu, sampling, show, timed
+from processes import show_row
+from programs import Build, Run, has_gpu, sampling, timed
 
 CHECKSUMS = {10: 157.550841833, 250: 106.272211786, 1000: 97.2773320507, 4000: 95.4623515834}
 BYTES_A_CELL = 56  # What an iteration of plain conjugate gradients moves.
@@ -42,7 +43,7 @@ class Benchmark:
         counts = re.findall(r'"iterations": (\d+)|(\d+) iterations', run.output)
         iterations = sum(int(ours or theirs) for ours, theirs in counts)
         card = f"{max(held):,.0f}" if held else "-"
-        show(
+        show_row(
             WIDTHS,
             title,
             f"{run.seconds:.2f}",
@@ -164,7 +165,7 @@ def main() -> None:
     options = parser.parse_args()
     with ExitStack() as cleanup:
         benchmark = Benchmark(options, Build(options.build, cleanup))
-        show(WIDTHS, "Run", "Seconds", "Iterations", "Host MiB", "GPU MiB")
+        show_row(WIDTHS, "Run", "Seconds", "Iterations", "Host MiB", "GPU MiB")
         for row in options.rows or (on_gpu if has_gpu() else []) + on_cpu:
             getattr(benchmark, row)()
 

@@ -9,7 +9,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
-from rig import DELAYS, Result, Rig, Route, await_line, formatted, run_rows, running, show, verdict
+from processes import await_line, running
+from rig import DELAYS, Result, Rig, Route, formatted, run_rows, show, verdict
 
 ROWS = ("pytorch", "products")
 TURNS = 5

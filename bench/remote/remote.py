@@ -11,20 +11,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from rig import (
-    DELAYS,
-    TIME_LIMIT,
-    Result,
-    Rig,
-    Route,
-    await_line,
-    formatted,
-    path,
-    run_rows,
-    running,
-    show,
-    verdict,
-)
+from processes import await_line, running
+from rig import DELAYS, TIME_LIMIT, Result, Rig, Route, formatted, path, run_rows, show, verdict
 
 ROWS = ("launch", "read", "allocate", "copy", "capped", "cloverleaf", "clients", "idle")
 GIGABIT = 125e6
@@ -52,7 +40,7 @@ class Benchmark(Rig):
             return None
         folder, port = self.options.lupine
         variables = {
-            "LUPINE_SERVER": self.through_relay(f"127.0.0.1:{port}", microseconds),
+            "LUPINE_SERVER": self.server.relayed(f"127.0.0.1:{port}", microseconds),
             "LD_LIBRARY_PATH": f"{Path(folder).resolve()}:{os.environ.get('LD_LIBRARY_PATH', '')}",
         }
         try:
@@ -175,7 +163,7 @@ class Benchmark(Rig):
         with running([*self.through_yoke(stats=False).prefix, self.work, "idle"]) as client:
             await_line(client, "ready")
             time.sleep(0.2)
-            ends = {"client": family(client.pid), "server": family(self.server.pid)}
+            ends = {"client": family(client.pid), "server": family(self.server.process.pid)}
             before = {name: cpu_seconds(processes) for name, processes in ends.items()}
             time.sleep(seconds)
             for name, processes in ends.items():

@@ -6,11 +6,11 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TextIO
+
+from processes import Server, show_row
 
 DELAYS = {"loopback": 0, "1 ms": 1000}
 TIME_LIMIT = 60
@@ -45,31 +45,8 @@ class Result:
         return self.statistic("total", 2)
 
 
-@contextmanager
-def running(command: list[str], errors: TextIO | None = None) -> Iterator[subprocess.Popen[str]]:
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=errors, text=True) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def await_line(process: subprocess.Popen[str], pattern: str) -> str:
-    """Reads its output up to the first match of `pattern`, and returns the match."""
-    for line in process.stdout or ():
-        if found := re.search(pattern, line):
-            return found[0]
-    raise RuntimeError(f"{process.args!r} ended early")
-
-
 def show(*cells: str) -> None:
-    widths = (-31, -9, 11, 11, 17, 11, 7, 2)
-    padded = (
-        cell.rjust(width) if width > 0 else cell.ljust(-width)
-        for cell, width in zip(cells, widths, strict=True)
-    )
-    print("  ".join(padded).rstrip(), flush=True)
+    show_row((-31, -9, 11, 11, 17, 11, 7, 2), *cells)
 
 
 def formatted(value: float, unit: str) -> str:
@@ -85,35 +62,14 @@ class Rig:
     """A server on loopback, for as long as `cleanup` lasts."""
 
     def __init__(self, options: argparse.Namespace, cleanup: ExitStack) -> None:
-        self.options, self.cleanup = options, cleanup
+        self.options = options
         self.folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-        self.folder.chmod(0o711)
-        self.yoke = str(options.build / "cli/yoke")
-        self.relay = str(options.build / "tests/wire/yoke-relay")
         self.relay_tool = str(options.build / "tests/remote/relay_tool")
         self.work = str(options.build / "bench/remote/yoke-bench-remote-work")
-        self.key = ["--key-file", str(self.folder / "keys/key")]
-        serve = [self.yoke, "serve", "--listen", "127.0.0.1:0", "--code-cache", str(self.folder / "cache")]
-        log = self.folder / "server.log"
-        self.server = cleanup.enter_context(
-            running([*serve, *self.key], cleanup.enter_context(log.open("w")))
-        )
-        try:
-            self.address = await_line(self.server, r"(?<=--server )\S+")
-        except RuntimeError:
-            raise RuntimeError(log.read_text()) from None
-
-    def through_relay(self, address: str, microseconds: int, megabits: int = 0) -> str:
-        if microseconds == megabits == 0:
-            return address
-        command = [self.relay, address.split(":")[1], str(microseconds), str(megabits)]
-        return await_line(self.cleanup.enter_context(running(command)), r"127\S+")
+        self.server = Server(options.build, cleanup)
 
     def through_yoke(self, microseconds: int = 0, megabits: int = 0, stats: bool = True) -> Route:
-        address = self.through_relay(self.address, microseconds, megabits)
-        return Route(
-            [self.yoke, "run", "--server", address, *self.key, *(["--stats"] if stats else []), "--"]
-        )
+        return Route(self.server.prefix(microseconds, megabits, stats))
 
     def run(self, route: Route, command: list[str]) -> Result:
         done = subprocess.run(
