@@ -66,7 +66,9 @@ void race(std::vector<entrant>& all, double best) {
     std::ranges::shuffle(order, bits);
     for (const std::size_t k : order) {
       entrant& next = all[k];
-      if (k >= 2 && std::ranges::min(next.times) > (round < 3 ? 3 : 2) * best) continue;
+      // A split starts with vectors in parts, and gathering them on a far GPU can be all of its first turn.
+      const bool settling = next.name == std::string_view("split") && round < 3;
+      if (k >= 2 && !settling && std::ranges::min(next.times) > (round < 3 ? 3 : 2) * best) continue;
       next.who.resume();
       next.times.push_back(next.who.steady(turn(), 3));
       next.who.suspend();
