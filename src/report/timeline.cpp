@@ -32,12 +32,14 @@ std::string member(const char* name, const std::string& value) {
 
 }  // namespace
 
-std::string trace_path(std::string pattern, int process, bool one_of_several) {
-  if (one_of_several && pattern.find("%p") == std::string::npos)
-    pattern.insert(pattern.size() - std::filesystem::path(pattern).extension().string().size(), ".%p");
-  if (const std::size_t at = pattern.rfind("%p"); at != std::string::npos)
-    pattern.replace(at, 2, std::to_string(process));
-  return pattern;
+std::string trace_path(const std::string& pattern, int process, bool one_of_several) {
+  std::filesystem::path path(pattern);
+  std::string name = path.filename();
+  if (one_of_several && name.find("%p") == std::string::npos)
+    name.insert(name.size() - path.extension().string().size(), ".%p");
+  if (const std::size_t at = name.rfind("%p"); at != std::string::npos)
+    name.replace(at, 2, std::to_string(process));
+  return path.replace_filename(name);
 }
 
 timeline::timeline(std::string path)

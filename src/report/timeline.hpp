@@ -9,9 +9,9 @@
 
 namespace yoke::detail {
 
-/// `pattern` with the process's number for "%p". One of several ranks that has no "%p" gets that before its
-/// suffix.
-std::string trace_path(std::string pattern, int process, bool one_of_several);
+/// `pattern` with the process's number for "%p" in the file's own name. One of several ranks that has no "%p"
+/// gets that before its suffix.
+std::string trace_path(const std::string& pattern, int process, bool one_of_several);
 
 /// Written as it grows, so a program that is killed leaves all but its last calls.
 class timeline {

@@ -60,6 +60,9 @@ calls = [event for event in json.load(open(sys.argv[1])) if "site" in event["arg
 assert all(a["ts"] + a["dur"] <= b["ts"] + 0.01 for a, b in zip(calls, calls[1:])) and calls[0]["dur"] > 4000
 print(*(sum(call["name"] == name for call in calls) for name in ("for_each", "reduce")))
 END
+mkdir 50%power
+expect 0 '' env -C 50%power YOKE_TRACE=trace.json OMPI_COMM_WORLD_LOCAL_{RANK=1,SIZE=2} "$program" short
+expect 0 '^trace\.[0-9]+\.json$' ls 50%power
 expect 1 'YOKE_TRACE: cannot write .*no/trace.json: No such file' env YOKE_TRACE=no/trace.json "$program" short
 expect 0 'YOKE_TRACE: cannot write /dev/full: No space' env YOKE_TRACE=/dev/full "$program" short
 
