@@ -12,12 +12,14 @@ constexpr double never = std::numeric_limits<double>::infinity();
 /// A route that has never run is tried if this part of its predicted time would win.
 double hope(const cost_model& model) { return model.tuned() ? 0.7 : 0.55; }
 
+/// 0 for data that is on the GPU; else by the bytes that cross the link for each index.
 int traffic_class(const crossing& traffic, double size) {
   return traffic.staged()
              ? 1 + size_class(static_cast<std::size_t>(std::llround((traffic.up + traffic.down) / size)))
              : 0;
 }
 
+/// For calls on `gpu` that the caller's clock times whole.
 lane waited_lane(const offer& gpu, double size) {
   return {route::gpu_staged, gpu.place, traffic_class(gpu.traffic, size)};
 }
@@ -304,50 +306,59 @@ void planner::finish_trial(std::span<const offer> offers, choice& made) {
 
 /// A route that lost is run again now and then, in case the machine has changed or the model was wrong.
 void planner::retry_losers(std::span<const offer> offers, choice& made) {
-  constexpr double hopeless = 4;
   constexpr unsigned between_looks = 4;
   known_.since_retries += known_.stands_for;
   if (known_.since_retries < between_looks) return;
   const unsigned calls = std::exchange(known_.since_retries, 0);
-  // After a call its threads spin for a while, which costs energy though no time.
-  const double waking_team = asked_.power != nullptr ? 2e-3 : 100e-6;
   const choice winner = made;
-  const double winning = winner.taken->hoped;
   for (const offer& each : offers) {
     if (each.start != 0) continue;
     for_each_lane(each, [&](const lane& how) {
-      if (how == winner.how || made.how != winner.how) return;
-      const estimate now = estimate_of(each, how);
-      record& timings = known_[how].timings;
-      const double cost = cost_of(each, how, now.seconds);
-      const bool untried = timings.best() == 0;
-      // No new timing would help a route that loses only by the program's waits.
-      if (how.how == route::gpu && !each.traffic.waits && each.move == 0 &&
-          cost - asked_.waited * each.link.round_trip < winning) {
-        return;
-      }
-      const double best = untried ? cost : cost * timings.best() / timings.typical();
-      // A bad guess, or a busy spell when it was first timed, must not shut a whole device out.
-      const bool whole_device = how.how != route::alone && &each != winner.taken;
-      const bool owed = untried && each.place == lane::host
-                            ? how.how == route::together
-                            : each.move == 0 && (!untried || cost < hopeless * hopeless * winning);
-      if (best > (each.move == 0 ? hopeless : 1) * winning && (!whole_device || !owed)) return;
-      const double cold_start = untried && each.place != lane::host                ? record::usual_cold_start
-                                : uses_team(how.how) && !uses_team(winner.how.how) ? waking_team
-                                                                                   : 0;
-      const double gap = (untried ? cost_of(each, how, now.hoped) : cost) - winning;
-      timings.neglected.seconds += (calls - 1) * winning;
-      // All of a team's first timings can fall in one slow spell, which those at another size give away.
-      const bool doubted = whole_device && how.how == route::together && !untried &&
-                           known_.inherited_rate != 0 &&
-                           known_.inherited_rate * size_ / asked_.threads < winning / 2;
-      if (timings.due(winning, gap, 3 * each.move + cold_start, best < 0.8 * winning || doubted))
+      if (how != winner.how && made.how == winner.how && retry_is_due(each, how, winner, calls))
         made = {&each, how};
     });
   }
 }
 
+/// For a route that has lost another `calls` to `winner`. If it is due, its timings are forgotten.
+bool planner::retry_is_due(const offer& device, const lane& how, const choice& winner, unsigned calls) {
+  constexpr double hopeless = 4;
+  const double winning = winner.taken->hoped;
+  const estimate now = estimate_of(device, how);
+  record& timings = known_[how].timings;
+  const double cost = cost_of(device, how, now.seconds);
+  const bool untried = timings.best() == 0;
+  const bool has_data = device.move == 0;
+
+  // No new timing would help a route that loses only by the program's waits.
+  const bool queued = how.how == route::gpu && !device.traffic.waits;
+  if (queued && has_data && cost - asked_.waited * device.link.round_trip < winning) return false;
+
+  const double at_its_best = untried ? cost : cost * timings.best() / timings.typical();
+  const bool far_behind = at_its_best > (has_data ? hopeless : 1) * winning;
+  // A bad guess, or a busy spell when it was first timed, must not shut a whole device out.
+  const bool whole_device = how.how != route::alone && &device != winner.taken;
+  const bool owed_a_run = untried && device.place == lane::host
+                              ? how.how == route::together
+                              : has_data && (!untried || cost < hopeless * hopeless * winning);
+  if (far_behind && !(whole_device && owed_a_run)) return false;
+
+  // After a call its threads spin for a while, which costs energy though no time.
+  const double waking_team = asked_.power != nullptr ? 2e-3 : 100e-6;
+  const double cold_start = untried && device.place != lane::host              ? record::usual_cold_start
+                            : uses_team(how.how) && !uses_team(winner.how.how) ? waking_team
+                                                                               : 0;
+  const double gap = (untried ? cost_of(device, how, now.hoped) : cost) - winning;
+  // All of a team's first timings can fall in one slow spell, which those at another size give away.
+  const bool doubted = whole_device && how.how == route::together && !untried && known_.inherited_rate != 0 &&
+                       known_.inherited_rate * size_ / asked_.threads < winning / 2;
+  timings.neglected.seconds += (calls - 1) * winning;
+  return timings.due(winning, gap, 3 * device.move + cold_start, at_its_best < 0.8 * winning || doubted);
+}
+
+/// Books what a GPU saves, or would, for the choices that outlast a call: whether to start CUDA in the next
+/// run, and how readily to move vectors. A move that did not earn its cost back makes the next one wait
+/// longer.
 void planner::keep_accounts(std::span<const offer> offers, choice& made) {
   constexpr double least_eagerness = 0.25;
   constexpr double most_eagerness = 8;
@@ -374,6 +385,7 @@ void planner::keep_accounts(std::span<const offer> offers, choice& made) {
 
 choice planner::take(const offer& wanted) { return finish({&wanted, wanted.best}); }
 
+/// Fills in what the executor needs to know of the chosen route, and counts the call.
 choice planner::finish(choice made) {
   const offer& taken = *made.taken;
   const estimate expected = estimate_of(taken, made.how);

@@ -1,5 +1,10 @@
 // The planner: from sizes, costs of moving data, the cost model and the timings seen so far, where a call
 // should run. It knows no algorithm and no CUDA. All times are in seconds.
+//
+// The executor makes an `offer` for each device. A device has one or more routes, such as one thread or all.
+// A route in one place is a `lane`, and has a `record` of timings in the site's `bucket` for calls of about
+// this size. The lane with the least hoped-for cost is taken, so one with few timings gets tried if it is
+// close.
 #pragma once
 
 #include <algorithm>
@@ -116,6 +121,7 @@ class planner {
   void for_each_lane(const offer& device, const F& f) const;
   void finish_trial(std::span<const offer> offers, choice& made);
   void retry_losers(std::span<const offer> offers, choice& made);
+  bool retry_is_due(const offer& device, const lane& how, const choice& winner, unsigned calls);
   void keep_accounts(std::span<const offer> offers, choice& made);
   choice finish(choice made);
 
