@@ -6,6 +6,7 @@
 #include <set>
 #include <yoke/runtime.hpp>
 
+#include "plan/machine_key.hpp"
 #include "plan/profile_file.hpp"
 #include "suites.hpp"
 

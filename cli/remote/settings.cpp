@@ -114,15 +114,9 @@ remote_options with_settings(remote_options given) {
 
 std::uint64_t gpu_memory_bytes(const std::string& text) {
   if (text.empty()) return 0;
-  try {
-    const auto only = [&](std::string_view name) {
-      return name == "YOKE_GPU_MEMORY" ? text : std::string_view();
-    };
-    if (const std::size_t bytes = detail::read_settings(only).gpu_memory; bytes >= 1 << 20) return bytes;
-    throw std::runtime_error("its unit was forgotten");
-  } catch (const std::exception&) {
-    throw std::runtime_error("--gpu-memory " + text + " is not a size such as 512M, 1.5G or 2GiB");
-  }
+  // Anything smaller has lost its unit.
+  if (const std::size_t bytes = detail::parse_bytes(text).value_or(0); bytes >= 1 << 20) return bytes;
+  throw std::runtime_error("--gpu-memory " + text + " is not a size such as 512M, 1.5G or 2GiB");
 }
 
 void require_ucx(const std::string& interface) {

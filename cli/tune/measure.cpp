@@ -6,7 +6,7 @@
 #include <yoke/runtime.hpp>
 
 #include "gpu.hpp"
-#include "plan/profile_file.hpp"
+#include "plan/machine_key.hpp"
 #include "stopwatch.hpp"
 #include "system/host.hpp"
 #include "system/settings.hpp"
@@ -24,7 +24,7 @@ struct subject {
   std::optional<int> gpu{};
   std::string name{};
   detail::link_speed link{};
-  std::size_t memory = detail::host_memory() / 2;
+  std::size_t memory = detail::usable_memory() / 2;
 };
 
 /// One GPU of each kind on each kind of link.
@@ -45,7 +45,7 @@ std::vector<subject> find_subjects(std::vector<std::string>& notes) {
       return each.name == gpu.name && std::abs(std::log2(each.link.up / link.up)) < 1.5 &&
              std::abs(std::log2(each.link.round_trip / link.round_trip)) < 1.5;
     });
-    const std::size_t memory = std::min(detail::host_memory() / 2, detail::opened_gpu(index)->room());
+    const std::size_t memory = std::min(detail::usable_memory() / 2, detail::opened_gpu(index)->room());
     if (!known && found.size() < detail::profile::most_calibrations)
       found.push_back({index, gpu.name, link, memory});
   }
@@ -153,11 +153,15 @@ class sweep {
     bool stopped = false;
   };
 
+  void note_refusal(std::size_t size, const error& refusal) {
+    notes_.push_back("Sizes from " + std::to_string(size) + " on were not measured: " + refusal.what() + ".");
+  }
+
   bool grow(std::size_t size) try {
     runner_.grow(size);
     return true;
   } catch (const error& refusal) {
-    notes_.push_back("Sizes from " + std::to_string(size) + " on were not measured: " + refusal.what() + ".");
+    note_refusal(size, refusal);
     return false;
   }
 
@@ -170,7 +174,7 @@ class sweep {
     next.latest = std::min({watch.seconds(), calls, next.latest == 0 ? calls : 2 * growth * next.latest});
     next.least = std::min(next.least, next.latest);
   } catch (const error& refusal) {
-    notes_.push_back("Sizes from " + std::to_string(size) + " on were not measured: " + refusal.what() + ".");
+    note_refusal(size, refusal);
     next.stopped = true;
   }
 

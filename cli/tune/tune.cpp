@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <stdexcept>
 
+#include "plan/machine_key.hpp"
 #include "plan/profile_file.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"

@@ -9,6 +9,7 @@
 #include <exception>
 #include <span>
 
+#include "plan/machine_key.hpp"
 #include "plan/profile_file.hpp"
 #include "system/host.hpp"
 #include "system/settings.hpp"

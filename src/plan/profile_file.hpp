@@ -9,9 +9,6 @@
 
 namespace yoke::detail {
 
-/// Names the CPU, the usable cores, the GPUs and their link, without starting CUDA.
-const std::string& machine_key();
-
 /// YOKE_PROFILE, or else this machine's file in the user's cache folder. Empty if there is to be none.
 std::string profile_path();
 

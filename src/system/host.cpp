@@ -63,4 +63,6 @@ std::size_t host_memory() {
   return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
 }
 
+std::size_t usable_memory() { return std::min(host_memory(), cgroup_memory("/").value_or(host_memory())); }
+
 }  // namespace yoke::detail

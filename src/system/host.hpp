@@ -17,4 +17,7 @@ std::string cpu_name();
 /// Bytes of main memory.
 std::size_t host_memory();
 
+/// That, or the cgroup's limit if it is less.
+std::size_t usable_memory();
+
 }  // namespace yoke::detail

@@ -2,7 +2,6 @@
 #include "system/settings.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <filesystem>
 #include <numeric>
 #include <string>
@@ -39,22 +38,9 @@ bool parse_devices(std::string_view value, settings& wanted) {
 }
 
 bool parse_gpu_memory(std::string_view value, settings& wanted) {
-  const auto digits = std::min(value.find_first_not_of("0123456789."), value.size());
-  const auto amount = parse_number<double>(value.substr(0, digits));
-  std::string_view unit = trimmed(value.substr(digits));
-  int exponent = 0;
-  if (const auto prefix = std::string_view("kmgt").find_first_of(unit.substr(0, 1));
-      prefix != std::string_view::npos) {
-    exponent = 10 * static_cast<int>(prefix + 1);
-    unit.remove_prefix(unit.substr(1).starts_with('i') ? 2 : 1);
-  }
-  if (!amount || !(unit.empty() || unit == "b")) return false;
-  // "1.5" is a size whose unit was forgotten.
-  if (exponent == 0 && *amount != std::floor(*amount)) return false;
-  const double bytes = std::ldexp(*amount, exponent);
-  if (bytes >= std::ldexp(1.0, std::numeric_limits<std::size_t>::digits)) return false;
-  wanted.gpu_memory = static_cast<std::size_t>(bytes);
-  return true;
+  const std::optional<std::size_t> bytes = parse_bytes(value);
+  if (bytes) wanted.gpu_memory = *bytes;
+  return bytes.has_value();
 }
 
 bool parse_vector(std::string_view value, settings& wanted) {
@@ -138,8 +124,7 @@ settings read_settings(const environment& variable) {
   read("YOKE_EXPLAIN", parse_flag<&settings::explain>, "1 or 0");
   read("YOKE_WATTS", parse_watts,
        "a list such as cpu=150,cpu_idle=40, of cpu, cpu_one, cpu_idle, gpu, gpu_copying and gpu_idle, each "
-       "once "
-       "and with no idle figure above the busy one");
+       "once and with no idle figure above the busy one");
   wanted.trace = read_path(variable, "YOKE_TRACE");
   wanted.profile = read_path(variable, "YOKE_PROFILE");
   wanted.use_profile = !wanted.profile.empty() || trimmed(variable("YOKE_PROFILE")).empty();

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "plan/power.hpp"
+#include "system/watts.hpp"
 
 namespace yoke::detail {
 

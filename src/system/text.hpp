@@ -19,6 +19,9 @@ std::string lowercase(std::string_view text);
 /// The non-empty parts of `text` between any of `separators`.
 std::vector<std::string_view> fields(std::string_view text, std::string_view separators);
 
+/// A size such as "4096", "512M" or "1.5 GiB", in either case. K, M, G and T are powers of 1024.
+std::optional<std::size_t> parse_bytes(std::string_view text);
+
 /// FNV-1a, which unlike std::hash is the same in every release.
 std::uint64_t stable_hash(std::string_view text);
 

@@ -37,6 +37,19 @@ TEST_F(cgroup, v2_rounds_up_to_whole_cores) {
   }
 }
 
+TEST_F(cgroup, memory_is_the_least_limit_in_either_version) {
+  mount("0::/job/step\n", v2_mount);
+  root.write("sys/fs/cgroup/job/step/memory.max", "max\n");
+  EXPECT_EQ(cgroup_memory(root.path()), std::nullopt);
+  root.write("sys/fs/cgroup/job/memory.max", "8589934592\n");
+  EXPECT_EQ(cgroup_memory(root.path()), 8ULL << 30);
+
+  mount("4:memory:/job\n3:cpu:/other\n", "31 22 0:27 / /sys/fs/cgroup/memory rw - cgroup cgroup rw,memory\n");
+  root.write("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
+  root.write("sys/fs/cgroup/memory/job/memory.limit_in_bytes", "536870912\n");
+  EXPECT_EQ(cgroup_memory(root.path()), 512U << 20);
+}
+
 TEST_F(cgroup, v2_takes_the_least_of_nested_groups) {
   mount("0::/jobs/job:7/step/task\n", v2_mount);
   root.write("sys/fs/cgroup/jobs/cpu.max", "1600000 100000\n");
