@@ -1,8 +1,8 @@
-// How a subcommand joins the yoke command. Each has one file in commands/.
+// The subcommands of yoke. Their options are in commands/.
 #pragma once
 
+#include <array>
 #include <functional>
-#include <vector>
 
 namespace CLI {
 class App;
@@ -21,14 +21,16 @@ struct command {
   int usage_status = 2;                    ///< If the arguments are wrong.
 };
 
-inline std::vector<command>& commands() {
-  static std::vector<command> all;
-  return all;
-}
+extern const command compare_command;
+extern const command devices_command;
+extern const command effort_command;
+extern const command meter_command;
+extern const command run_command;
+extern const command serve_command;
+extern const command tune_command;
 
-/// A global of this type adds a subcommand.
-struct listed {
-  explicit listed(const command& added) noexcept { commands().push_back(added); }
-};
+/// In the order of --help.
+inline constexpr std::array commands{&compare_command, &devices_command, &effort_command, &meter_command,
+                                     &run_command,     &serve_command,   &tune_command};
 
 }  // namespace yoke::cli

@@ -2,34 +2,28 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
+#include "support/format.hpp"
+#include "support/json.hpp"
 #include "support/table.hpp"
 
 namespace yoke::cli {
 namespace {
 
-using json = nlohmann::ordered_json;
 using support::align;
 using support::column;
+using support::json;
+using support::or_null;
 
 // In a device_info, zero and the empty text stand for what is unknown or does not apply.
-template <class T>
-json or_null(const T& value) {
-  return value == T{} ? json(nullptr) : json(value);
-}
-
 template <class T>
 std::string or_dash(const T& value) {
   return value == T{} ? "-" : fmt::format("{}", value);
 }
 
-std::string memory(std::size_t bytes) {
-  return bytes == 0 ? "-" : fmt::format("{:.1f} GiB", static_cast<double>(bytes) / (1 << 30));
-}
+std::string memory(std::size_t bytes) { return bytes == 0 ? "-" : support::format_bytes(bytes); }
 
 std::string rate(double bytes_a_second) {
-  return bytes_a_second == 0 ? "-" : fmt::format("{:.1f} GB/s", bytes_a_second / 1e9);
+  return bytes_a_second == 0 ? "-" : support::format_quantity(bytes_a_second, "B/s");
 }
 
 }  // namespace
@@ -58,18 +52,18 @@ std::string devices_table(const std::vector<device_info>& all) {
 std::string devices_json(const std::vector<device_info>& all) {
   json list = json::array();
   for (const device_info& device : all) {
-    list.push_back({{"id", device.id},
-                    {"kind", device.kind == device_kind::cpu ? "cpu" : "gpu"},
-                    {"name", or_null(device.name)},
-                    {"cores", or_null(device.cores)},
-                    {"instructions", or_null(device.instructions)},
-                    {"memory", or_null(device.memory)},
-                    {"upload_rate", or_null(device.upload_rate)},
-                    {"download_rate", or_null(device.download_rate)},
-                    {"usable", device.problem.empty()},
-                    {"problem", or_null(device.problem)}});
+    list.push(json::object({{"id", device.id},
+                            {"kind", device.kind == device_kind::cpu ? "cpu" : "gpu"},
+                            {"name", or_null(device.name)},
+                            {"cores", or_null(device.cores)},
+                            {"instructions", or_null(device.instructions)},
+                            {"memory", or_null(device.memory)},
+                            {"upload_rate", or_null(device.upload_rate)},
+                            {"download_rate", or_null(device.download_rate)},
+                            {"usable", device.problem.empty()},
+                            {"problem", or_null(device.problem)}}));
   }
-  return json{{"devices", list}}.dump(2, ' ', false, json::error_handler_t::replace) + '\n';
+  return json::object({{"devices", list}}).text();
 }
 
 }  // namespace yoke::cli

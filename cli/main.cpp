@@ -35,12 +35,12 @@ int run(int argc, char** argv, int& failure_status) {
     return 0;
   };
   int usage_status = 2;
-  for (const yoke::cli::command& each : yoke::cli::commands()) {
-    CLI::App* arguments = app.add_subcommand(each.name, each.summary);
-    arguments->preparse_callback([&, declared = each.declare(*arguments)](std::size_t) {
+  for (const yoke::cli::command* each : yoke::cli::commands) {
+    CLI::App* arguments = app.add_subcommand(each->name, each->summary);
+    arguments->preparse_callback([&, each, declared = each->declare(*arguments)](std::size_t) {
       chosen = declared;
-      failure_status = each.failure_status;
-      usage_status = each.usage_status;
+      failure_status = each->failure_status;
+      usage_status = each->usage_status;
     });
   }
   app.footer(footer);

@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <climits>
 #include <cstdio>
+#include <filesystem>
 #include <system_error>
 
 #include "support/descriptor.hpp"
@@ -136,6 +137,12 @@ void write_file(const std::string& path, std::string_view content) { write_file(
 void check_writable(const std::string& path) {
   const destination to = destination_of(path);
   if (!to.in_place) const draft trial(to, path);
+}
+
+void make_folder(const std::string& path) {
+  std::error_code failure;
+  std::filesystem::create_directories(path, failure);
+  if (failure) cannot("make the folder", path, failure.value());
 }
 
 }  // namespace yoke::support

@@ -20,4 +20,7 @@ void write_file(const std::string& path, std::string_view content);
 /// Throws now if `write_file` could not write there, so that long work is not done for nothing.
 void check_writable(const std::string& path);
 
+/// With its parents, unless it is there.
+void make_folder(const std::string& path);
+
 }  // namespace yoke::support

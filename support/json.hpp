@@ -67,4 +67,10 @@ class json {
       value_;
 };
 
+/// Null for zero or an empty text, where those stand for what is unknown.
+template <class T>
+json or_null(const T& value) {
+  return value == T{} ? json() : json(value);
+}
+
 }  // namespace yoke::support

@@ -124,12 +124,6 @@ std::string find_program(const std::string& name) {
   return file;
 }
 
-void replace_with(const program& child) {
-  const image next(child);
-  std::fflush(nullptr);
-  cannot_run(child.arguments[0], next.execute());
-}
-
 pipe_ends::pipe_ends() {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0)

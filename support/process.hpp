@@ -57,9 +57,6 @@ struct capture_limits {
 /// program ends or passes a limit, or when this process is asked to stop. Throws start_error.
 outcome run_captured(const program& child, const capture_limits& limits = {});
 
-/// Becomes the program, so that streams, signals and status are simply its own. Throws start_error.
-[[noreturn]] void replace_with(const program& child);
-
 /// Ends this process by `signal`, after flushing its streams and with no core dump; does nothing for 0.
 /// To pass on how a program ended: `end_by_signal(result.signal); return result.status;`
 void end_by_signal(int signal);

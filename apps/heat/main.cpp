@@ -7,6 +7,7 @@
 #include <yoke/mpi/job.hpp>
 
 #include "run.hpp"
+#include "support/help/between.hpp"
 #include "support/help/help.hpp"
 
 #ifdef __x86_64__
@@ -71,7 +72,7 @@ int run(int argc, char** argv) {
                                             "A file to save progress in, and to resume from if it exists")
                                  ->type_name("FILE");
   app.add_option("--checkpoint-every", asked.checkpoint_seconds, "Seconds between checkpoints (default 60)")
-      ->check(CLI::Range(0.0, 1e9).description(""))
+      ->check(yoke::support::between("0", "1e9"))
       ->type_name("SECONDS")
       ->needs(saves);
   app.add_flag("--json", asked.json, "Print JSON");

@@ -1,26 +1,16 @@
 // The yoke-scatter command.
 #include <CLI/CLI.hpp>
-#include <cmath>
 #include <cstdio>
 #include <stdexcept>
 #include <yoke/mpi/job.hpp>
 
 #include "commands.hpp"
+#include "support/help/between.hpp"
 #include "support/help/help.hpp"
 
 namespace {
 
-/// Unlike CLI::Range, this refuses NaN, and its message is short.
-CLI::Validator between(const std::string& least, const std::string& most, bool whole = false) {
-  const std::string wanted = (whole ? "a whole number from " : "a number from ") + least + " to " + most;
-  return {[=](const std::string& text) {
-            char* end = nullptr;
-            const double x = std::strtod(text.c_str(), &end);
-            const bool fits = !text.empty() && *end == '\0' && x >= std::stod(least) && x <= std::stod(most);
-            return fits && (!whole || x == std::floor(x)) ? "" : "needs " + wanted + ", not " + text;
-          },
-          ""};
-}
+using yoke::support::between;
 
 void declare_mie(CLI::App& mie, scatter::mie_options& options) {
   mie.add_option("--index", options.index, "Real part of the refractive index, relative to the surroundings")

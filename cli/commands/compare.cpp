@@ -82,7 +82,9 @@ Exit status:
   return [given] { return run(*given); };
 }
 
-const listed entry({"compare", "Compare variants of a program by time, energy and effort", declare, 2});
-
 }  // namespace
+
+const command compare_command{"compare", "Compare variants of a program by time, energy and effort", declare,
+                              2};
+
 }  // namespace yoke::cli

@@ -34,7 +34,8 @@ action declare(CLI::App& arguments) {
   };
 }
 
-const listed entry({"devices", "List the CPU and GPUs, and say why any is unusable", declare});
-
 }  // namespace
+
+const command devices_command{"devices", "List the CPU and GPUs, and say why any is unusable", declare};
+
 }  // namespace yoke::cli

@@ -67,7 +67,9 @@ action declare(CLI::App& arguments) {
   };
 }
 
-const listed entry({"effort", "Count code lines, and those of OpenMP, CUDA and other frameworks", declare});
-
 }  // namespace
+
+const command effort_command{"effort", "Count code lines, and those of OpenMP, CUDA and other frameworks",
+                             declare};
+
 }  // namespace yoke::cli

@@ -5,6 +5,7 @@
 #include "command.hpp"
 #include "meter/metered_run.hpp"
 #include "program_arguments.hpp"
+#include "support/help/between.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -23,7 +24,7 @@ action declare(CLI::App& arguments) {
   arguments
       .add_option("--idle", options->idle_seconds,
                   "How long to measure idle power first (0.3); 0 for not at all")
-      ->check(CLI::Range(0.0, 3600.0).description(""))
+      ->check(support::between("0", "3600"))
       ->type_name("SECONDS");
   CLI::Option* server = arguments.add_option("--server", options->remote.servers,
                                              "Run it as `yoke run` does, and meter that machine's GPUs");
@@ -44,7 +45,9 @@ Exit status:
   };
 }
 
-const listed entry({"meter", "Measure a program's time and energy", declare, own_failure, own_failure});
-
 }  // namespace
+
+const command meter_command{"meter", "Measure a program's time and energy", declare, own_failure,
+                            own_failure};
+
 }  // namespace yoke::cli

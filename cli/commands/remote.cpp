@@ -93,9 +93,10 @@ Exit status:
   };
 }
 
-const listed serve_entry({"serve", "Serve this machine's GPUs to `yoke run`", declare_serve});
-const listed run_entry({"run", "Run a CUDA program on other machines' GPUs", declare_run, own_failure,
-                        own_failure});
-
 }  // namespace
+
+const command serve_command{"serve", "Serve this machine's GPUs to `yoke run`", declare_serve};
+const command run_command{"run", "Run a CUDA program on other machines' GPUs", declare_run, own_failure,
+                          own_failure};
+
 }  // namespace yoke::cli

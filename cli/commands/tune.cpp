@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "command.hpp"
+#include "support/help/between.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -17,7 +18,7 @@ action declare(CLI::App& arguments) {
   CLI::Option* seconds = arguments.add_option_function<double>(
       "--seconds", [asked](double most) { asked->seconds = most; },
       "Stop at smaller sizes if need be, to take about this long (45)");
-  seconds->check(CLI::Range(0.1, 3600.0).description(""))->type_name("N");
+  seconds->check(support::between("0.1", "3600"))->type_name("N");
   arguments.add_flag("--show", asked->show, "Report the stored profile, and measure nothing")
       ->excludes(quick, seconds);
   arguments.add_flag("--json", asked->json, "Print JSON, in seconds, bytes and watts");
@@ -33,8 +34,9 @@ action declare(CLI::App& arguments) {
   };
 }
 
-const listed entry({"tune", "Measure this machine, so that calls go to the right device from the start",
-                    declare});
-
 }  // namespace
+
+const command tune_command{
+    "tune", "Measure this machine, so that calls go to the right device from the start", declare};
+
 }  // namespace yoke::cli

@@ -14,5 +14,3 @@ target_link_libraries(yoke_compare PUBLIC yoke::yoke yoke_effort PRIVATE ${YOKE_
 # More would only slow the build.
 target_compile_options(yoke_compare PRIVATE -O1)
 yoke_warnings(yoke_compare)
-
-yoke_subcommand(compare yoke_compare)

@@ -9,8 +9,7 @@ namespace yoke::compare {
 namespace {
 
 using support::json;
-
-json or_null(const std::string& text) { return text.empty() ? json() : json(text); }
+using support::or_null;
 
 json figure_of(const variant_result& of, double sample::* figure) {
   const summary all = of.over_runs(figure);

@@ -4,19 +4,18 @@
 #include <array>
 #include <cmath>
 
+#include "support/statistics.hpp"
+
 namespace yoke::compare {
 
 summary variant_result::over_runs(double sample::* figure) const {
   std::vector<double> values;
   values.reserve(samples.size());
-  const auto n = static_cast<double>(samples.size());
-  double mean = 0, squares = 0;
-  for (const sample& run : samples) mean += values.emplace_back(run.*figure) / n;
-  if (values.empty() || std::isnan(mean)) return {};
-  for (const double value : values) squares += (value - mean) * (value - mean);
+  for (const sample& run : samples) values.push_back(run.*figure);
+  if (std::isnan(support::mean(values))) return {};
   std::sort(values.begin(), values.end());
   return {.median = (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2,
-          .deviation = n > 1 ? std::sqrt(squares / (n - 1)) : unknown,
+          .deviation = support::deviation(values),
           .least = values.front(),
           .most = values.back()};
 }

@@ -25,5 +25,3 @@ target_include_directories(yoke_effort PUBLIC ..)
 target_link_libraries(yoke_effort PUBLIC yoke_support)
 target_compile_options(yoke_effort PRIVATE -O2)
 yoke_warnings(yoke_effort)
-
-yoke_subcommand(effort yoke_effort)

@@ -4,5 +4,3 @@ target_link_libraries(yoke_meter_cli PUBLIC yoke::yoke yoke_remote_cli PRIVATE $
 # Optimising these would only slow the build.
 target_compile_options(yoke_meter_cli PRIVATE -O0)
 yoke_warnings(yoke_meter_cli)
-
-yoke_subcommand(meter yoke_meter_cli)

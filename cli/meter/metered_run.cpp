@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cmath>
 #include <cstdlib>
 #include <filesystem>
 #include <iostream>
@@ -22,7 +21,6 @@ namespace {
 
 /// Throws now what would otherwise lose a measurement.
 void check_request(const meter_request& asked) {
-  if (std::isnan(asked.idle_seconds)) throw std::runtime_error("--idle must be a number of seconds");
   std::vector<std::string> paths = asked.traces;
   for (const std::string& path : paths) trace_writer_for(path);
   if (!asked.output.empty()) paths.push_back(asked.output);

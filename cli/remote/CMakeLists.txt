@@ -9,8 +9,6 @@ target_compile_definitions(yoke_remote_cli PRIVATE YOKE_PRIVATE_FOLDER="${privat
 target_compile_options(yoke_remote_cli PRIVATE -O0)
 yoke_warnings(yoke_remote_cli)
 
-yoke_subcommand(remote yoke_remote_cli)
-target_link_libraries(yoke_devices_command PUBLIC yoke_remote_cli)
 foreach(part yoke_worker yoke_client_libraries)
   if(TARGET ${part})
     add_dependencies(yoke_cli ${part})

@@ -8,5 +8,3 @@ set_source_files_properties(kernels.cpp timing.cpp PROPERTIES COMPILE_OPTIONS $<
 target_include_directories(yoke_tune PUBLIC ${PROJECT_SOURCE_DIR}/cli ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(yoke_tune PUBLIC yoke::yoke yoke_support)
 yoke_warnings(yoke_tune)
-
-yoke_subcommand(tune yoke_tune)

@@ -145,8 +145,7 @@ json kernel_json(const curve& kernel) {
   for (const sample& at : kernel.samples) {
     json seconds = json::object();
     for (std::size_t k = 0; k < detail::route_names.size(); ++k) {
-      const double time = at.seconds[static_cast<route>(k)];
-      seconds.set(detail::route_names[k], time == 0 ? json() : json(time));
+      seconds.set(detail::route_names[k], support::or_null(at.seconds[static_cast<route>(k)]));
     }
     samples.push(json::object(
         {{"size", std::llround(at.size)}, {"bytes", std::llround(at.bytes)}, {"seconds", seconds}}));
@@ -219,9 +218,8 @@ std::string findings_json(const results& found) {
     calibrations.push(json::object(
         {{"gpu", measured.gpu.empty() ? json() : gpu}, {"constants", constants}, {"kernels", kernels}}));
   }
-  const double start = found.machine.cuda_start;
   return json::object({{"machine", found.machine.key},
-                       {"cuda_start", start == 0 ? json() : json(start)},
+                       {"cuda_start", support::or_null(found.machine.cuda_start)},
                        {"watts", watts},
                        {"calibrations", calibrations},
                        {"notes", found.notes}})

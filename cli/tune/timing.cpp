@@ -1,11 +1,8 @@
-// clang-format off: with g++, it must come before the policies
-#include <yoke/meter.hpp>
-// clang-format on
-
 #include "tune/timing.hpp"
 
 #include <algorithm>
 #include <vector>
+#include <yoke/meter.hpp>
 #include <yoke/runtime.hpp>
 
 #include "gpu.hpp"

@@ -27,4 +27,4 @@ expect 0 '^my notes$' cat notes.txt
 expect 1 'Not a directory; set YOKE_PROFILE' env XDG_CACHE_HOME="$PWD/notes.txt" "$yoke" tune
 expect 1 'no/page.html' "$yoke" tune --html no/page.html
 expect 1 'names the profile itself' env YOKE_PROFILE=p.json "$yoke" tune --html ./p.json
-expect 2 '--seconds' "$yoke" tune --seconds 0
+for seconds in 0 nan; do expect 2 '--seconds' "$yoke" tune --seconds $seconds; done

@@ -23,7 +23,7 @@ if(NOT YOKE_PROGRAMS)
   return()
 endif()
 target_sources(system_test PRIVATE devices_test.cpp)
-target_link_libraries(system_test PRIVATE yoke_commands)
+target_link_libraries(system_test PRIVATE yoke_devices nlohmann_json::nlohmann_json)
 add_test(NAME system.command COMMAND ${here}/command_test.sh $<TARGET_FILE:yoke_cli> ${PROJECT_VERSION})
 
 if(YOKE_CUDA)

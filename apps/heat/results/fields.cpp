@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 
 #include "common/npy.hpp"
@@ -48,9 +47,7 @@ _)",
 }  // namespace
 
 void prepare_folder(const std::string& folder) {
-  std::error_code problem;
-  std::filesystem::create_directories(folder, problem);
-  if (problem) throw std::system_error(problem, "cannot make the folder " + folder);
+  yoke::support::make_folder(folder);
   for (const char* name : {"/heat.vti", "/u.npy", "/density.npy", "/energy.npy", "/u.png"})
     yoke::support::check_writable(folder + name);
 }

@@ -3,11 +3,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <numbers>
 #include <numeric>
 #include <span>
-#include <stdexcept>
 
 #include "common/npy.hpp"
 #include "common/picture.hpp"
@@ -230,11 +228,7 @@ class writer {
 }  // namespace
 
 void prepare_folder(const scene& described) {
-  std::error_code failure;
-  std::filesystem::create_directories(described.folder, failure);
-  if (failure)
-    throw std::runtime_error(
-        fmt::format("cannot make the folder {}: {}", described.folder, failure.message()));
+  support::make_folder(described.folder);
   support::check_writable(described.folder + "/summary.json");
 }
 
