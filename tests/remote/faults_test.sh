@@ -48,9 +48,9 @@ killed_client() {
   eventually held k '== 0'
 }
 
-# Here `yoke run` dies too, so nobody tells the server.
-lost_client() {
-  serve_double l --grace 1
+# Here `yoke run` dies and takes the program with it. Its helper process tells the server.
+killed_run() {
+  serve_double l --grace 600
   start lost hold_memory 200
   kill -KILL "$client"
   eventually held l '== 0'
@@ -84,9 +84,10 @@ early_exit() {
   expect_launches e 20000
 }
 
+# The patience must also cover the worker's start.
 lost_server() {
   serve_double s
-  patience=1 start orphan work_until_an_error
+  patience=5 start orphan work_until_an_error
   pkill -KILL -P "$server"
   kill -KILL "$server" 2>/dev/null || true
   eventually grep -q 'passed\|FAILED' orphan.log
@@ -108,7 +109,7 @@ cut_connections() {
   grep -qx '300 cuts' relay.log || fail "too few cuts"
 }
 
-(($#)) || set -- killed_client lost_client idle_client faulting_kernel late_refusal early_exit lost_server \
+(($#)) || set -- killed_client killed_run idle_client faulting_kernel late_refusal early_exit lost_server \
   cut_connections
 for fault; do
   echo "$fault"

@@ -16,7 +16,8 @@ void cut_until_stopped(int port, const yoke::testing::relay_settings& settings) 
   const yoke::testing::relay between(port, settings);
   std::printf("127.0.0.1:%d\n", between.port());
   std::fflush(stdout);
-  sigwaitinfo(&stop, nullptr);
+  int got = 0;
+  sigwait(&stop, &got);
   std::printf("%d cuts\n", between.cuts_made());
 }
 

@@ -2,7 +2,6 @@
 #include <gtest/gtest.h>
 #include <sys/socket.h>
 
-#include <fstream>
 #include <future>
 
 #include "../program_support/helpers.hpp"
@@ -31,10 +30,10 @@ struct working_pair : link_pair {
       std::launch::async, [this] { return failure_of([&] { testing::serve_exercise(*worker, {}); }); });
 };
 
-std::size_t resident_bytes() {
-  std::size_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;
-  return pages * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+// `field` is "VmRSS:" for now, or "VmHWM:" for the most so far.
+std::size_t resident_bytes(const std::string& field = "VmRSS:") {
+  const std::string status = support::read_file("/proc/self/status", 1 << 16);
+  return std::stoul(status.substr(status.find(field) + field.size())) << 10;
 }
 
 TEST(link, carries_every_size_every_way) {
@@ -126,7 +125,8 @@ TEST(link, gives_memory_back_when_idle) {
   working_pair ends;
   ends.work.run(task::both_ways, 32 << 20);
   ends.work.run(task::count);
-  const std::size_t busy = resident_bytes();
+  // Lanes that ended early may have given theirs back already.
+  const std::size_t busy = resident_bytes("VmHWM:");
   constexpr std::size_t rings = 2 * stripe::most_lanes * window_of(first_upload_stream);
   for (int i = 0; i < 600 && resident_bytes() + rings * 3 / 4 > busy; ++i) std::this_thread::sleep_for(100ms);
   EXPECT_LE(resident_bytes() + rings * 3 / 4, busy);
