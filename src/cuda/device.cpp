@@ -22,6 +22,10 @@ void note(std::vector<origin>& calls, const origin& from) {
     calls.push_back(from);
 }
 
+bool is_about_capture(cudaError_t status) {
+  return status >= cudaErrorStreamCaptureUnsupported && status <= cudaErrorStreamCaptureWrongThread;
+}
+
 }  // namespace
 
 cuda_device::cuda_device(int index, const primary_context& context)
@@ -66,7 +70,13 @@ void cuda_device::explain(const cuda_failure& cause) {
   const std::string name = "gpu" + std::to_string(index_);
   if (cause.status == cudaErrorCudartUnloading) throw gpu_refusal("CUDA has been unloaded", true);
   // After a kernel's fault, every call in the context fails.
-  if (const cudaError_t lasting = cudaDeviceSynchronize(); lasting != cudaSuccess) {
+  const cudaError_t lasting = cudaDeviceSynchronize();
+  // That wait fails too while any stream is being captured, but the GPU and what it holds are sound.
+  if (is_about_capture(lasting)) {
+    cudaGetLastError();
+    throw failure(name + " cannot be used while the program captures a CUDA graph: " + cause.what());
+  }
+  if (lasting != cudaSuccess) {
     for (const origin& from : unfenced_) note(unfinished_, from);
     std::string calls;
     for (const origin& from : unfinished_) calls += (calls.empty() ? " in " : " or ") + describe(from);

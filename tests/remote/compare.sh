@@ -6,6 +6,7 @@
 # shellcheck source=tests/remote/servers.sh
 source "$(dirname "$0")/servers.sh"
 limit=${LIMIT:-30}
+programs+=("$cases/own_library_cases")
 [[ ! -e $cases/library_cases ]] || programs+=("$cases/library_cases")
 
 if ! "$cases/runtime_cases" device_properties; then

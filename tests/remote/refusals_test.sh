@@ -10,3 +10,6 @@ said_once 'cudaDestroyExternalMemory is not supported'
 output=$(remotely -- sh -c "$cases/static_runtime" 2>&1) || fail "the static runtime gave status $?" "$output"
 [[ $output == *'3 calls failed'* ]] || fail "the static runtime's calls did not all fail" "$output"
 said_once '-cudart shared'
+
+programs=("$cases/own_library_cases")
+expect_case '' -- vector_outlives_a_use_during_capture

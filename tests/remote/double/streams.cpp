@@ -135,6 +135,10 @@ CUresult enqueue(CUstream handle, std::function<void()> step) {
   TRY(ready());
   const held lock(guard);
   CUstream stream = resolve(handle);
+  const auto ties_up_legacy = [&](CUstream other) {
+    return other->capture != nullptr && other->blocking && stream == legacy(other->device);
+  };
+  if (std::ranges::any_of(streams, ties_up_legacy)) return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
   if (stream->capture != nullptr) {
     stream->capture->steps.push_back(std::move(step));
   } else {
@@ -150,7 +154,9 @@ CUresult cuCtxSynchronize() {
   held lock(guard);
   std::vector<mark> marks;
   for (CUstream stream : streams) {
-    if (stream->device == current_device()) marks.push_back(end_of(stream));
+    if (stream->device != current_device()) continue;
+    if (stream->capture != nullptr) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    marks.push_back(end_of(stream));
   }
   return wait_for(lock, marks);
 }
