@@ -8,6 +8,7 @@
 
 #include "meter/nvml.hpp"
 #include "meter/sensor.hpp"
+#include "system/environment.hpp"
 #include "system/text.hpp"
 
 namespace yoke::detail {
@@ -81,6 +82,29 @@ std::vector<card> visible_cards(const nvml::api& api, const std::vector<card>& c
     if (std::ranges::count(visible, named->handle, &card::handle) == 0) visible.push_back(*named);
   }
   return visible;
+}
+
+/// The cards behind CUDA's devices, in its order; none if it does not start. Starts a driver that is loaded
+/// already.
+std::vector<card> cards_of_cuda(const nvml::api& api, const std::vector<card>& cards) {
+  void* driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+  if (driver == nullptr) return {};
+  auto* init = reinterpret_cast<int (*)(unsigned)>(dlsym(driver, "cuInit"));
+  auto* get_uuid = reinterpret_cast<int (*)(void*, int)>(dlsym(driver, "cuDeviceGetUuid_v2"));
+  const bool started = init != nullptr && get_uuid != nullptr && init(0) == 0;
+  std::vector<card> found;
+  std::array<unsigned char, 16> bytes{};
+  for (int ordinal = 0; started && get_uuid(bytes.data(), ordinal) == 0; ++ordinal) {
+    constexpr std::string_view digits = "0123456789abcdef";
+    std::string uuid;
+    for (const unsigned char byte : bytes) uuid += {digits[byte >> 4], digits[byte & 15]};
+    for (const std::size_t dash : {20, 16, 12, 8}) uuid.insert(dash, 1, '-');
+    const auto whole = std::ranges::find(cards, "GPU-" + uuid, &card::uuid);
+    const std::optional<card> named = whole != cards.end() ? *whole : named_card(api, cards, "MIG-" + uuid);
+    if (named && std::ranges::count(found, named->uuid, &card::uuid) == 0) found.push_back(*named);
+  }
+  dlclose(driver);
+  return found;
 }
 
 /// Whether this process has a context on CUDA's device `ordinal`. Asks only a driver that is loaded already,
@@ -160,13 +184,16 @@ std::vector<sensor> visible_gpus(const shared_api& api, const char* listed, std:
   std::vector<card> cards = all_cards(*api);
   const bool limited = listed != nullptr;
   const std::string_view list = limited ? listed : "";
-  std::vector<card> visible = limited ? visible_cards(*api, cards, list) : cards;
+  // Under `yoke run` NVML lists all of the servers' GPUs, and only CUDA knows which the program was given.
+  const bool remote = !process_environment("YOKE_REMOTE_SERVERS").empty();
+  const std::vector<card> given = remote ? cards_of_cuda(*api, cards) : std::vector<card>();
+  std::vector<card> visible = !given.empty() ? given : limited ? visible_cards(*api, cards, list) : cards;
   if (visible.empty()) throw error("CUDA_VISIBLE_DEVICES hides every GPU; name one in it, or unset it");
 
   const auto is_number = [](std::string_view entry) { return parse_number<int>(entry).has_value(); };
   // CUDA puts the fastest kind first, by a rule that only a started CUDA can apply.
   const bool numbered = std::ranges::count(cards, cards.front().name, &card::name) == std::ssize(cards) ||
-                        order == "PCI_BUS_ID" ||
+                        order == "PCI_BUS_ID" || !given.empty() ||
                         (limited && std::ranges::none_of(fields(list, ","), is_number));
   if (!numbered) {
     visible = std::move(cards);

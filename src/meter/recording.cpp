@@ -53,9 +53,10 @@ void await_steps(std::vector<tally*> waiting) {
   while (!waiting.empty()) {
     std::this_thread::sleep_for(1ms);
     std::erase_if(waiting, [&](tally* sum) {
+      const double asked = now();  // First, or a pause after the reading would pass for standing still.
       const auto value = value_of(*sum);
       if (!value) return true;
-      if (*value == sum->last()) return now() > since + 3 * sum->source().step;
+      if (*value == sum->last()) return asked > since + 3 * sum->source().step;
       sum->add(now(), *value);
       return true;
     });

@@ -77,6 +77,9 @@ int attribute(CUdevice_attribute which, CUdevice device) {
   }
 }
 
+/// NVML lists them all, whatever CUDA_VISIBLE_DEVICES says.
+int card_count() { return setting("CUDA_DOUBLE_DEVICES", 1) == 2 ? 2 : 1; }
+
 int index_of(nvmlDevice_t device) { return reinterpret_cast<CUcontext>(device)->device; }
 
 }  // namespace
@@ -87,7 +90,7 @@ int setting(const char* variable, int otherwise) {
 }
 
 int device_count() {
-  static const int count = setting("CUDA_DOUBLE_DEVICES", 1) == 2 && only_card() < 0 ? 2 : 1;
+  static const int count = only_card() < 0 ? card_count() : 1;
   return count;
 }
 
@@ -248,10 +251,10 @@ int nvmlInit_v2() { return 0; }
 int nvmlInitWithFlags(unsigned) { return 0; }
 int nvmlShutdown() { return 0; }
 const char* nvmlErrorString(int) { return "an error of the test double"; }
-int nvmlDeviceGetCount_v2(unsigned* count) { return answer(count, device_count()); }
+int nvmlDeviceGetCount_v2(unsigned* count) { return answer(count, card_count()); }
 
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* device) {
-  if (exists(static_cast<int>(index)) != CUDA_SUCCESS) return nvml_invalid_argument;
+  if (index >= static_cast<unsigned>(card_count())) return nvml_invalid_argument;
   return answer(device, reinterpret_cast<nvmlDevice_t>(&primary[index]));
 }
 
@@ -267,7 +270,8 @@ int nvmlDeviceGetHandleByUUID(const char* uuid, nvmlDevice_t* device) {
 
 int nvmlDeviceGetName(nvmlDevice_t device, char* name, unsigned size) {
   if (device == nullptr || name == nullptr) return nvml_invalid_argument;
-  return cuDeviceGetName(name, static_cast<int>(size), index_of(device));
+  std::snprintf(name, size, "Double %c%d", letter(), index_of(device));
+  return 0;
 }
 
 int nvmlDeviceGetUUID(nvmlDevice_t device, char* uuid, unsigned size) {
