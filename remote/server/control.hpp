@@ -10,6 +10,8 @@ namespace yoke::remote {
 
 /// Where a worker finds the socket.
 inline constexpr int control_descriptor = 3;
+/// Where it finds the file in which the workers of its lease count their GPU memory, if it has one.
+inline constexpr int ledger_descriptor = 4;
 
 enum class job : std::uint32_t {
   calls,
@@ -25,6 +27,7 @@ struct worker_orders {
   job does = job::calls;
   std::uint32_t user = 0;  ///< Whom to become, if started as root.
   std::uint32_t group = 0;
+  bool has_ledger = false;
   std::array<char, 128> peer{};
   std::array<char, most_interface_bytes>
       ucx{};                              ///< The interface for bulk copies, if both ends have named one.

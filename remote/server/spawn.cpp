@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -61,7 +62,8 @@ std::vector<std::string> worker_environment(const worker_orders& orders, std::sp
 }
 
 // In a session of its own, so that the terminal's signals reach only the supervisor.
-pid_t spawn(std::string program, std::vector<std::string> variables, const descriptor& control) {
+pid_t spawn(std::string program, std::vector<std::string> variables, const descriptor& control,
+            const descriptor* ledger) {
   std::vector<char*> environment(variables.size() + 1);
   std::ranges::transform(variables, environment.begin(), [](std::string& each) { return each.data(); });
   const std::array<char*, 2> arguments{program.data(), nullptr};
@@ -69,9 +71,11 @@ pid_t spawn(std::string program, std::vector<std::string> variables, const descr
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, control.get(), control_descriptor);
+  if (ledger != nullptr) posix_spawn_file_actions_adddup2(&files, ledger->get(), ledger_descriptor);
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  posix_spawn_file_actions_addclosefrom_np(&files, control_descriptor + 1);
+  posix_spawn_file_actions_addclosefrom_np(&files,
+                                           (ledger != nullptr ? ledger_descriptor : control_descriptor) + 1);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   sigset_t none;
@@ -90,11 +94,19 @@ pid_t spawn(std::string program, std::vector<std::string> variables, const descr
 
 }  // namespace
 
+descriptor make_ledger() {
+  const descriptor first(memfd_create("yoke-lease", MFD_CLOEXEC));
+  // Clear of the number that a worker's socket is moved to.
+  descriptor made(first ? fcntl(first.get(), F_DUPFD_CLOEXEC, ledger_descriptor + 1) : -1);
+  if (!made) throw link_error(error_text(errno));
+  return made;
+}
+
 spawned spawn_worker(const std::string& program, const worker_orders& orders,
-                     std::span<const std::size_t> gpus) {
+                     std::span<const std::size_t> gpus, const descriptor* ledger) {
   auto [mine, theirs] = socket_pair(SOCK_SEQPACKET);
   if (send(mine.get(), &orders, sizeof orders, MSG_DONTWAIT) < 0) throw link_error(error_text(errno));
-  return {spawn(program, worker_environment(orders, gpus), theirs), std::move(mine)};
+  return {spawn(program, worker_environment(orders, gpus), theirs, ledger), std::move(mine)};
 }
 
 }  // namespace yoke::remote

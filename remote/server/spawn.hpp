@@ -15,9 +15,12 @@ struct spawned {
   descriptor control;
 };
 
-/// Runs `program` under these orders. It sees only `gpus` of the server's, or all if that is empty. Throws
-/// `link_error`.
+/// An empty file for the workers of one lease to share. Throws `link_error`.
+descriptor make_ledger();
+
+/// Runs `program` under these orders. It sees only `gpus` of the server's, or all if that is empty, and
+/// inherits any `ledger`. Throws `link_error`.
 spawned spawn_worker(const std::string& program, const worker_orders& orders,
-                     std::span<const std::size_t> gpus = {});
+                     std::span<const std::size_t> gpus = {}, const descriptor* ledger = nullptr);
 
 }  // namespace yoke::remote

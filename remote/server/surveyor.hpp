@@ -22,6 +22,8 @@ class surveyor {
   bool tend();
   /// Forgets its processes that have ended.
   void reap();
+  /// Ends its process, until a survey is next wanted.
+  void stop();
 
   [[nodiscard]] const gpu_survey& last() const { return last_; }
   [[nodiscard]] bool is_recent() const;
@@ -30,7 +32,6 @@ class surveyor {
 
  private:
   void fail(const std::string& why);
-  void stop();
 
   std::string program_;
   worker_orders orders_;

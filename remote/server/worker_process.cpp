@@ -72,7 +72,7 @@ void run_worker(void (*serve)(link&, const worker_settings&)) {
     served = client;
     if (orders.ucx[0] != 0) served = with_ucx(client, orders.ucx.data(), std::make_shared<ucx_use>());
     if (orders.does == job::inspection) answer_inspection(*served);
-    serve(*served, {orders.gpu_memory, orders.code_cache.data()});
+    serve(*served, {orders.gpu_memory, orders.code_cache.data(), orders.has_ledger ? ledger_descriptor : -1});
     client->close();
     leave(client->cause());
   } catch (const link_error& failure) {

@@ -29,6 +29,7 @@ workers::workers(std::string program, const worker_orders& orders, const admissi
       surveyor_(program_, orders),
       pool_(orders.gpu_memory, std::chrono::seconds(orders.grace_seconds)) {
   randomise({reinterpret_cast<unsigned char*>(&identity_), sizeof identity_});
+  is_surveyed();
 }
 
 workers::~workers() {
@@ -85,7 +86,18 @@ bool workers::is_surveyed() {
 
 void workers::tend() {
   if (surveyor_.tend() && surveyor_.last().count != 0) pool_.update(surveyor_.last().gpus());
+  if (!checked_ && surveyor_.is_recent()) report_first_survey();
   pool_.expire(steady::now());
+}
+
+// The server goes on without GPUs, since each client's worker looks for them anew.
+void workers::report_first_survey() {
+  checked_ = true;
+  surveyor_.stop();
+  if (surveyor_.last().count != 0) return;
+  log_line("programs will find no GPU on this server: " + printable(surveyor_.last().problem) +
+           ". Install NVIDIA's driver, and see that nvidia-smi lists a GPU for the workers' user (--user) "
+           "and that CUDA_VISIBLE_DEVICES does not hide it");
 }
 
 steady::time_point workers::next_tending() const {
@@ -161,6 +173,11 @@ std::string workers::refusal(const request& asked, const std::string& peer, gpu_
   return "";
 }
 
+std::shared_ptr<const descriptor> workers::ledger_of(const lease_id& lease) const {
+  const auto other = std::ranges::find(running_, lease, &worker::lease);
+  return other != running_.end() ? other->ledger : std::make_shared<const descriptor>(make_ledger());
+}
+
 void workers::start(const request& asked, const std::string& peer) {
   worker_orders orders = orders_;
   orders.does = asked.wanted == purpose::inspect ? job::inspection : job::calls;
@@ -168,10 +185,12 @@ void workers::start(const request& asked, const std::string& peer) {
   if (asked.ucx == 0) orders.ucx = {};
   const pool::lease* held = pool_.find_held(asked.lease);
   if (held != nullptr && held->wish.memory != 0) orders.gpu_memory = held->wish.memory;
-  spawned made =
-      spawn_worker(program_, orders, held ? std::span(held->gpus) : std::span<const std::size_t>());
+  orders.has_ledger = held != nullptr && orders.gpu_memory != 0;
+  const auto ledger = orders.has_ledger ? ledger_of(asked.lease) : nullptr;
+  spawned made = spawn_worker(program_, orders, held ? std::span(held->gpus) : std::span<const std::size_t>(),
+                              ledger.get());
   running_.push_back({asked.session, asked.lease, asked.wanted, peer, made.process, std::move(made.control),
-                      steady::now(), ""});
+                      steady::now(), "", ledger});
   pool_.count_worker(asked.lease, 1);
   totals_.clients += asked.wanted == purpose::open;
 }

@@ -5,6 +5,7 @@
 
 #include <deque>
 #include <list>
+#include <memory>
 #include <string>
 
 #include "server/pool.hpp"
@@ -28,7 +29,7 @@ struct server_totals {
 
 class workers {
  public:
-  /// Each runs `program` under these orders.
+  /// Each runs `program` under these orders. Begins a survey, so that the log says if there is no GPU.
   workers(std::string program, const worker_orders& orders, const admission& rules);
   /// Kills those that are left.
   ~workers();
@@ -65,14 +66,17 @@ class workers {
     descriptor control;
     steady::time_point start;
     std::string killed_because;
+    std::shared_ptr<const descriptor> ledger;  ///< Its lease's, if that limits memory.
   };
 
+  void report_first_survey();
   std::string refusal(const request& asked, const std::string& peer, gpu_offer& offer);
   std::string answer_wish(const request& asked, gpu_offer& offer);
   [[nodiscard]] std::string why_no_room(purpose kind, const lease_id& lease) const;
   [[nodiscard]] std::uint32_t free_seats() const;
   [[nodiscard]] std::uint32_t count(purpose kind) const;
   worker* find(const session_id& session);
+  [[nodiscard]] std::shared_ptr<const descriptor> ledger_of(const lease_id& lease) const;
   void start(const request& asked, const std::string& peer);
   void bury(const worker& dead, int status);
 
@@ -83,6 +87,7 @@ class workers {
   pool pool_;
   std::uint64_t identity_ = 0;
   server_totals totals_;
+  bool checked_ = false;
   bool draining_ = false;
   std::list<worker> running_;
   std::deque<std::pair<session_id, std::string>> causes_;  ///< Of the latest ends.

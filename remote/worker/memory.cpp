@@ -11,14 +11,20 @@
 #include "worker/contexts.hpp"
 #include "worker/cuda.hpp"
 #include "worker/handles.hpp"
+#include "worker/ledger.hpp"
 #include "worker/mirror.hpp"
 #include "worker/session.hpp"
 
 namespace yoke::remote {
 namespace {
 
+ledger shared() { return ledger(settings().ledger); }
+
 struct accounts {
   std::map<CUdevice, std::size_t> held;
+
+  void add(CUdevice device, std::size_t bytes) { shared().note(device, held[device] += bytes); }
+  void remove(CUdevice device, std::size_t bytes) { shared().note(device, held[device] -= bytes); }
 };
 
 std::size_t room_on(CUdevice device) {
@@ -27,16 +33,18 @@ std::size_t room_on(CUdevice device) {
   status_of([&] {
     YOKE_CALL(cuDeviceGetGraphMemAttribute, device, CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT, &in_graphs);
   });
-  return settings().gpu_memory -
-         std::min(settings().gpu_memory, locked<accounts>()->held[device] + in_graphs);
+  const std::size_t taken = locked<accounts>()->held[device] + in_graphs + shared().held_by_others(device);
+  return settings().gpu_memory - std::min(settings().gpu_memory, taken);
 }
 
 std::shared_ptr<void> charge(CUdevice device, std::size_t bytes) {
   static std::mutex one_at_a_time;
   const std::lock_guard lock(one_at_a_time);
+  const ledger lease = shared();
+  const std::lock_guard turn(lease);
   check_room(device, bytes);
-  locked<accounts>()->held[device] += bytes;
-  return {&one_at_a_time, [=](void*) { locked<accounts>()->held[device] -= bytes; }};
+  locked<accounts>()->add(device, bytes);
+  return {&one_at_a_time, [=](void*) { locked<accounts>()->remove(device, bytes); }};
 }
 
 struct mapping {

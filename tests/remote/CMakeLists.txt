@@ -39,23 +39,28 @@ add_custom_command(OUTPUT kernels.fatbin
 target_sources(driver_cases PRIVATE kernels.fatbin)
 add_executable(static_runtime static_runtime.cpp)
 target_link_libraries(static_runtime PRIVATE CUDA::cudart_static)
+add_executable(own_library_cases own_library.cpp)
+target_link_libraries(own_library_cases PRIVATE yoke::yoke CUDA::cudart)
+target_compile_options(own_library_cases PRIVATE -O0)
+yoke_warnings(own_library_cases)
 add_executable(relay_tool relay_tool.cpp)
 target_link_libraries(relay_tool PRIVATE yoke_relay)
 yoke_warnings(relay_tool)
 
 # All that the scripts run.
 add_custom_target(remote_cases
-  DEPENDS runtime_cases linked_cases driver_cases static_runtime yoke_cuda_double relay_tool yoke_cli)
+  DEPENDS runtime_cases linked_cases driver_cases own_library_cases static_runtime yoke_cuda_double relay_tool
+    yoke_cli)
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 set(programs $<TARGET_FILE:yoke_cli> ${CMAKE_CURRENT_BINARY_DIR})
-foreach(name cases round_trips devices refusals faults)
+foreach(name cases round_trips devices refusals faults shares)
   add_test(NAME remote.${name} COMMAND ${here}/${name}_test.sh ${programs})
 endforeach()
 add_test(NAME remote.gpu COMMAND ${here}/compare.sh ${programs})
 add_test(NAME remote.gpu_pytorch COMMAND ${here}/pytorch/compare.sh ${programs})
-set_tests_properties(remote.cases remote.round_trips remote.devices remote.refusals remote.faults remote.gpu
-  remote.gpu_pytorch
+set_tests_properties(remote.cases remote.round_trips remote.devices remote.refusals remote.faults remote.shares
+  remote.gpu remote.gpu_pytorch
   PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 
 add_subdirectory(libraries)

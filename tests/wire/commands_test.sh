@@ -100,6 +100,12 @@ fi
 expect 125 'Connection refused' "$yoke" run --server "$second" -- "$yoke"
 expect 1 '^$' test -e started
 
+# Without a GPU the server goes on, and says so. An empty file hides any real driver.
+expect 1 '^$' grep 'no GPU' first.log
+: >driver/none && mv driver/none driver/libcuda.so.1
+serve third.log
+await 'no GPU on this server: it has no NVIDIA driver.*Install' third.log
+
 expect 1 "^yoke: cannot listen on $first: Address already in use" "$yoke" serve --listen "$first"
 expect 1 '^yoke: --gpu-memory lots is not a size' "$yoke" serve --gpu-memory lots
 expect 2 'max-clients' "$yoke" serve --max-clients 0
