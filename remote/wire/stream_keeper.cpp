@@ -63,6 +63,7 @@ void stream::await_connection() {
 
 void stream::say_goodbye(steady::duration limit) {
   leaving_ = true;
+  send_queued();  // On a busy machine the keeper may not run within the limit.
   keeper_bell_.ring();
   std::unique_lock lock(news_);
   news_arrived_.wait_for(lock, limit, [&] { return finished_; });
@@ -198,8 +199,10 @@ void stream::tend() {
     if (flushed != flushed_before) ++flushes_in_a_row;
     const bool unflushed = left_unflushed(written, flushes_in_a_row != 0);
     if (unflushed) flushes_in_a_row = 0;
-    if (heartbeat || socket_full_ || leaving_ || unflushed) send_queued(heartbeat);
-    if (said_goodbye_ && !socket_full_ && !std::exchange(shut, true))
+    // Only after this has sent is a goodbye that another thread sealed sure to have been pushed.
+    const bool leaving = leaving_;
+    if (heartbeat || socket_full_ || leaving || unflushed) send_queued(heartbeat);
+    if (leaving && said_goodbye_ && !socket_full_ && !std::exchange(shut, true))
       shutdown(connection_->socket(), SHUT_WR);
     if (heartbeat || hung_up) {
       if (const std::unique_lock lock(receiving_, std::try_to_lock); lock) receive_available();
