@@ -67,8 +67,26 @@ TEST_P(vectors, a_borrowed_range_is_read_in_place) {
   EXPECT_EQ(yoke::reduce(policy(), lent.subspan(9000)), values.back());
   EXPECT_EQ(lent.read().data(), values.data());
   EXPECT_EQ(yoke::reduce(policy(), yoke::borrowed(none)), 0);
-  static_assert(!std::is_constructible_v<yoke::borrowed<int>, std::vector<int>>);
-  static_assert(!std::is_constructible_v<yoke::borrowed<int>, const std::vector<int>>);
+  static_assert(!std::is_constructible_v<yoke::borrowed<const int>, std::vector<int>>);
+  static_assert(!std::is_constructible_v<yoke::borrowed<const int>, const std::vector<int>>);
+  static_assert(!std::is_constructible_v<yoke::borrowed<int>, const std::vector<int>&>);
+}
+
+TEST_P(vectors, a_borrowed_range_has_its_results_however_the_scope_ends) {
+  std::vector<int> values = counting(9001), model = values;
+  for (const bool fails : {false, true}) {
+    try {
+      const yoke::borrowed lent(values);
+      mix(policy(), lent.subspan(100, 5000));
+      mix(policy(), lent.subspan(3000));
+      if (fails) throw std::domain_error("the program's own");
+    } catch (const std::domain_error&) {
+      EXPECT_TRUE(fails);
+    }
+    mix_part(model, 100, 5000);
+    mix_part(model, 3000, 6001);
+    EXPECT_TRUE(same(values, model));
+  }
 }
 
 TEST_P(vectors, copies_are_independent_and_moves_keep_the_data) {
@@ -186,6 +204,15 @@ TEST_F(gpu_residency, a_borrowed_range_goes_up_once) {
   const yoke::borrowed lent(model);
   for (int k = 0; k < 3; ++k) EXPECT_EQ(yoke::reduce(yoke::gpu, lent), serial::sum(model));
   expect_moved(bytes, 0);
+}
+
+TEST_F(gpu_residency, a_borrowed_range_that_is_written_comes_home_once) {
+  {
+    const yoke::borrowed lent(model);
+    for (int k = 0; k < 3; ++k) mix(yoke::gpu, lent.subspan(0));
+    expect_moved(bytes, 0);
+  }
+  expect_moved(0, bytes);
 }
 
 TEST_F(gpu_residency, data_moves_once_each_way) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <exception>
 #include <initializer_list>
 #include <memory>
 #include <span>
@@ -208,15 +209,17 @@ class vector {
 template <detail::host_range R>
 vector(const R&) -> vector<detail::value_t<const R>>;
 
-/// A host range, read like a `const vector` without being copied: the CPU reads it in place, and a GPU keeps
-/// what it was sent. The range must outlive this, and must not change meanwhile.
+/// A host range, used like a vector without being copied: the CPU works on it in place, and a GPU keeps what
+/// it was sent. Unless `T` is const, calls may write it, and the range has their results once this ends. The
+/// range must outlive this, and meanwhile be changed only through it.
 template <class T>
-class borrowed : public subvector<const T> {
+class borrowed : public subvector<T> {
   static_assert(std::is_trivially_copyable_v<T>, "yoke::borrowed needs trivially copyable elements");
 
  public:
   template <detail::host_range R>
-    requires(!detail::located<const R> && std::is_same_v<detail::value_t<const R>, T>)
+    requires(!detail::located<const R> && std::is_same_v<detail::value_t<R>, std::remove_const_t<T>> &&
+             (std::is_const_v<T> || detail::writable_memory<R>))
   explicit borrowed(R& values)
       : borrowed(detail::borrow_storage(std::data(values), std::size(values) * sizeof(T)),
                  std::size(values)) {}
@@ -225,14 +228,28 @@ class borrowed : public subvector<const T> {
     requires(!detail::located<const R>)
   explicit borrowed(const R&& values) = delete;
 
+  borrowed(const borrowed&) = delete;
+  borrowed& operator=(const borrowed&) = delete;
+  /// Waits for results that are on a GPU. Throws if they are lost, unless an exception is already on its way.
+  ~borrowed() noexcept(std::is_const_v<T>) {
+    if constexpr (!std::is_const_v<T>) {
+      try {
+        static_cast<void>(this->read());
+      } catch (const error&) {
+        if (std::uncaught_exceptions() == unwinding_) throw;
+      }
+    }
+  }
+
  private:
   borrowed(std::shared_ptr<detail::buffer> storage, std::size_t size)
-      : subvector<const T>({detail::address{storage.get()}, size}), storage_(std::move(storage)) {}
+      : subvector<T>({detail::address{storage.get()}, size}), storage_(std::move(storage)) {}
 
   std::shared_ptr<detail::buffer> storage_;
+  int unwinding_ = std::uncaught_exceptions();
 };
 
 template <detail::host_range R>
-borrowed(R&) -> borrowed<detail::value_t<const R>>;
+borrowed(R& values) -> borrowed<std::remove_pointer_t<decltype(std::data(values))>>;
 
 }  // namespace yoke

@@ -24,7 +24,8 @@ namespace yoke::detail {
 /// Empty storage.
 std::shared_ptr<buffer> make_storage(memory_kind kind);
 
-/// Storage whose host copy is the caller's memory, which it never writes or frees.
+/// Storage whose host copy is the caller's memory, which it never frees, and writes only where a call or
+/// guard has.
 std::shared_ptr<buffer> borrow_storage(const void* memory, std::size_t bytes);
 
 /// memcpy, on all cores if that pays.
