@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "support/support.hpp"
@@ -24,7 +25,7 @@ void check_stencil(const target& on) {
     auto u = at.hold(values);
     auto next = at.hold(blank(n));
     auto total = at.hold(std::vector<std::int64_t>{100});
-    yoke::for_each_index(on.policy, n, smooth, yoke::read(u.range()).per_index(1, 2),
+    yoke::for_each_index(on.policy, n, smooth, yoke::read(u.range()).per_index(1, n % 5 == 0 ? SIZE_MAX : 2),
                          yoke::overwrite(next.range()).per_index(1), yoke::sum_into(total.range()));
     EXPECT_TRUE(same(next.values(), expected));
     EXPECT_TRUE(same(total.values(), {100 + serial::sum(expected)}));
@@ -51,6 +52,39 @@ void check_wide_footprints(const target& on) {
 }
 
 TEST_P(by_index, write_keeps_what_is_not_written) { check_wide_footprints(GetParam()); }
+
+struct mixed {
+  double weight;
+  std::int16_t low, high;
+  std::int32_t count;
+  bool operator==(const mixed&) const = default;
+};
+struct triple {
+  int x, y, z;
+  bool operator==(const triple&) const = default;
+};
+
+void check_unpacked(const target& on) {
+  const auto weigh = YOKE_FN((std::size_t i, auto own, auto all, auto out) {
+    if (own[i].x % 3 == 0) return;
+    for (std::size_t j = 0; j < 3; ++j) out[i].count += own[i].y * all[j % all.size()].z;
+    out[i].weight = static_cast<double>(own.size() - i);
+  });
+  sweep(on, edge_sizes(), [&](auto at, std::size_t n) {
+    const auto numbers = random_between(3 * n, -1000, 1000);
+    std::vector<triple> values(n);
+    for (std::size_t i = 0; i < n; ++i) values[i] = {numbers[3 * i], numbers[3 * i + 1], numbers[3 * i + 2]};
+    std::vector<mixed> expected(n, {0.5, -1, 2, 7});
+    auto in = at.hold(values);
+    auto out = at.hold(expected);
+    yoke::for_each_index(on.policy, n, weigh, yoke::read(in.range()).unpacked(), yoke::read(in.range()),
+                         yoke::update(out.range()).unpacked());
+    for (std::size_t i = 0; i < n; ++i) weigh(i, std::span(values), std::span(values), std::span(expected));
+    EXPECT_TRUE(out.values() == expected) << n;
+  });
+}
+
+TEST_P(by_index, unpacked_structs_keep_what_is_not_written) { check_unpacked(GetParam()); }
 
 void check_no_footprints(const target& on) {
   const auto add_mirrored = YOKE_FN((std::size_t i, auto places, auto in, auto out) {

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "yoke/accessors.hpp"
-#include "yoke/cpu/by_index.hpp"
 #include "yoke/detail/call.hpp"
+#include "yoke/detail/records.hpp"
 #include "yoke/extents.hpp"
 #ifdef __CUDACC__
 #include "yoke/cuda/by_index.cuh"
@@ -24,7 +24,7 @@ namespace detail {
 std::size_t footprint_extent(std::size_t size, std::size_t indices, const usage& use);
 
 /// An array of for_each_index, and how it is used.
-template <class T, class Accessor, class Op = nothing>
+template <class T, class Accessor, class Op = nothing, bool Unpacked = false>
 class declared {
  public:
   static constexpr std::size_t leaves = 1;
@@ -38,15 +38,34 @@ class declared {
 
   /// Declares that index i touches only elements `i * count - halo` up to `(i + 1) * count + halo`.
   [[nodiscard]] declared per_index(std::size_t count, std::size_t halo = 0) const
-    requires(!present<Op>)
+    requires(!present<Op> && !Unpacked)
   {
     if (count == 0) throw error("yoke::for_each_index: a footprint has at least one element for each index");
     if (halo != 0 && !std::is_const_v<T>)
       throw error("yoke::for_each_index: only a read array can have a halo");
-    declared cut = *this;
-    cut.use_ = {.mode = use_.mode, .apart = halo != 0, .per_index = count, .halo = halo};
-    return cut;
+    return with_footprint<false>(count, std::min(halo, memory_.count), halo != 0);
   }
+
+  /// As `per_index(1)`, for structs. The CPU takes them apart, so that a function with a long loop in it
+  /// vectorises across indices; a short function only gets slower.
+  [[nodiscard]] declared<T, Accessor, Op, true> unpacked() const
+    requires(!present<Op>)
+  {
+    static_assert(record<std::remove_const_t<T>>,
+                  "unpacked() takes plain structs of 4 to 64 bytes, in steps of 4; use per_index(1)");
+    return with_footprint<true>(1, 0, true);
+  }
+
+  /// Over distributed extents: each rank keeps its own result, so that several calls can share one
+  /// `mpi::all_sum`.
+  [[nodiscard]] declared on_this_rank() const
+    requires(std::is_same_v<Accessor, combiner<T, Op>>)
+  {
+    declared kept = *this;
+    kept.over_ranks_ = false;
+    return kept;
+  }
+  [[nodiscard]] bool over_ranks() const { return over_ranks_; }
 
   [[nodiscard]] declared over(std::size_t indices) const {
     declared sized = *this;
@@ -56,15 +75,35 @@ class declared {
 
   void describe(operand*& out) const { memory_.describe(out, use_); }
 
-  template <class Binder>
-  bound_array<T, Accessor, Op> bind(Binder& from) const {
+  template <bool OnGpu>
+  auto bind(binder<OnGpu>& from) const {
     // The function indexes the whole array, though a slice has only its own footprint.
-    const std::size_t own = from.first * use_.per_index;
-    return {from.template pointer<T>() - (own - std::min(own, use_.halo)), memory_.count, use_.per_index,
-            use_.halo, loaded_ && use_.per_index != 0};
+    const std::size_t first = from.first * use_.per_index;
+    const bound_array<T, Accessor, Op> bound{
+        from.template pointer<T>() - (first - std::min(first, use_.halo)), memory_.count, use_.per_index,
+        use_.halo, loaded_ && use_.per_index != 0};
+    if constexpr (Unpacked && !OnGpu) {
+      return bound_records<T>{bound};
+    } else {
+      return bound;
+    }
   }
 
  private:
+  template <class, class, class, bool>
+  friend class declared;
+
+  template <bool InRows>
+  [[nodiscard]] declared<T, Accessor, Op, InRows> with_footprint(std::size_t count, std::size_t halo,
+                                                                 bool apart) const {
+    declared<T, Accessor, Op, InRows> cut(memory_, use_.mode, loaded_);
+    // One by one: in a template, nvcc 13.0 can drop the designators of a list that is assigned.
+    cut.use_.apart = apart;
+    cut.use_.per_index = count;
+    cut.use_.halo = halo;
+    return cut;
+  }
+
   static constexpr merging merge = !std::is_same_v<Accessor, combiner<T, Op>> ? merging::never
                                    : std::is_same_v<Op, plus>                 ? merging::sum
                                    : std::is_same_v<Op, minimum>              ? merging::min
@@ -73,12 +112,13 @@ class declared {
   leaf<T> memory_;
   usage use_;
   bool loaded_;
+  bool over_ranks_ = true;
 };
 
 template <class Array>
 inline constexpr bool is_declared = false;
-template <class T, class Accessor, class Op>
-inline constexpr bool is_declared<declared<T, Accessor, Op>> = true;
+template <class T, class Accessor, class Op, bool Unpacked>
+inline constexpr bool is_declared<declared<T, Accessor, Op, Unpacked>> = true;
 
 template <class Array>
 inline constexpr bool depends_on_order = false;
@@ -137,7 +177,7 @@ struct over_indices {
   }
 };
 
-using over_a_count = over_indices<for_each_index_name, kernels<on_cpu::by_index, on_gpu::by_index>>;
+using over_a_count = over_indices<for_each_index_name, kernels<on_cpu::by_record, on_gpu::by_index>>;
 
 struct index_algorithm : over_a_count, over_extents<1>, over_extents<2>, over_extents<3> {
   using over_a_count::operator();

@@ -51,9 +51,10 @@ struct for_each_cell_body {
   template <class Call, class F, class... Array>
   static void run(const Call& call, const extents<N>& over, const F& f, const Array&... arrays) {
     const box all = detail::box_of(over);
-    (check(arrays), ...);
     operand_list<(std::size_t{0} + ... + Array::leaves)> described(detail::over_cells(arrays, all)...);
     const std::span<operand> list = described;
+    [[maybe_unused]] std::size_t k = 0;
+    (review(arrays, list[k++]), ...);
     check_overlap(list);
 
     halo_exchange exchange;
@@ -81,11 +82,12 @@ struct for_each_cell_body {
   }
 
  private:
+  /// `described` is only for checks and for other ranks; each part of the call describes its own.
   template <class Array>
-  static void check([[maybe_unused]] const Array& array) {
+  static void review([[maybe_unused]] const Array& array, [[maybe_unused]] operand& described) {
     if constexpr (is_declared<Array>) {
-      operand_list<1> one(array);
-      if (std::span<operand>(one)[0].use.per_index != 0) fail("over extents, only a grid has a footprint");
+      if (described.use.per_index != 0) fail("over extents, only a grid has a footprint");
+      if (!array.over_ranks()) described.use.merge = merging::never;
     }
   }
 
