@@ -40,7 +40,8 @@ __kernel void assign_points(int n, __global const float* restrict features, __co
   if (own < CLUSTERS) all_sums[VALUES + own] = counts[own];
 }
 
-__kernel void move_centres(int groups, __global const float* restrict sums, __global float* restrict centres) {
+__kernel void move_centres(int groups, __global const float* restrict sums,
+                           __global float* restrict centres) {
   const int j = get_global_id(0), k = j % CLUSTERS;
   float sum = 0, count = 0;
   for (int at = 0; at < groups * (VALUES + CLUSTERS); at += VALUES + CLUSTERS) {

@@ -1,5 +1,5 @@
-__kernel void value(int n, __global const float* spot, __global const float* strike, __global const float* years,
-                    __global float* price) {
+__kernel void value(int n, __global const float* spot, __global const float* strike,
+                    __global const float* years, __global float* price) {
   const int i = get_global_id(0);
   if (i >= n) return;
   const float spread = VOLATILITY * sqrt(years[i]);

@@ -8,7 +8,8 @@ namespace suite::stencil {
 
 void solve(const input& in, std::vector<float>& temperature) {
   const int side = in.side;
-  yoke::vector<float> now(in.temperature), later(now.size()), heat(in.power);
+  const yoke::borrowed heat(in.power);
+  yoke::vector<float> now(in.temperature), later(now.size());
   const auto advance = YOKE_FN((yoke::coordinate y, yoke::coordinate x, auto t, auto power, auto next) {
     const yoke::coordinate i = (y + 1) * side + x + 1;
     const float flow = t[i - side] + t[i - 1] + t[i + 1] + t[i + side] - 4 * t[i];
