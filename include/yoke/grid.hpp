@@ -98,6 +98,13 @@ class grid {
 
   // For the algorithms.
   [[nodiscard]] const detail::grid_layout& layout() const { return layout_; }
+  /// A grid with this one's halo and boundaries.
+  [[nodiscard]] grid like(const yoke::extents<N>& shape) const {
+    grid made(shape, halo());
+    for (std::size_t axis = 0; axis < N; ++axis)
+      made.set_boundary(axis, sides_.ends[axis][0], sides_.ends[axis][1]);
+    return made;
+  }
   [[nodiscard]] subvector<T> rows(coordinate first, coordinate count) const {
     return storage_.subspan(layout_.start_of(first), static_cast<std::size_t>(count * layout_.row));
   }

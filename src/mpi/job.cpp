@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "mpi/transport.hpp"
+#include "stopwatch.hpp"
 #include "system/environment.hpp"
 #include "system/text.hpp"
 
@@ -54,13 +55,20 @@ class this_job final : public peers {
   }
 
   void finish() override {
-    if (others) others->finish();
+    if (others) waiting([&] { others->finish(); });
   }
 
   void combine(void* numbers, std::size_t count, const element_type& type, merging how) override {
     if (!others) return;
     ++sent.reductions;
-    others->combine(numbers, count, type, how);
+    waiting([&] { others->combine(numbers, count, type, how); });
+  }
+
+  template <class Call>
+  void waiting(const Call& call) {
+    const stopwatch watch;
+    call();
+    sent.seconds_waiting += watch.seconds();
   }
 };
 
@@ -97,11 +105,12 @@ void share_bytes(void* data, std::span<const std::size_t> starts) {
   if (!job.others) return;
   ++job.sent.gathers;
   job.sent.gather_bytes += starts.back();
-  job.others->share(data, starts);
+  job.waiting([&] { job.others->share(data, starts); });
 }
 
 void broadcast_bytes(void* data, std::size_t bytes) {
-  if (current().others) current().others->broadcast(data, bytes);
+  this_job& job = current();
+  if (job.others) job.waiting([&] { job.others->broadcast(data, bytes); });
 }
 
 }  // namespace yoke::detail

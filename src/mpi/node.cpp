@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <cstring>
+#include <filesystem>
 #include <vector>
 
 #include "system/host.hpp"
@@ -29,6 +31,20 @@ bool bound_by_default() {
 }
 
 }  // namespace
+
+// The two PSM libraries, which libfabric loads too, each sleep for 0.1 s as they load. A site's files may
+// name libfabric for a network with no adapter of its own, so only a job on one node goes without.
+void skip_absent_fabrics() {
+  const char* const all = std::getenv("OMPI_COMM_WORLD_SIZE");
+  const char* const here = std::getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+  if (all == nullptr || here == nullptr || std::strcmp(all, here) != 0) return;
+  if (std::getenv("OMPI_MCA_pml") != nullptr) return;
+  for (const char* adapters : {"/sys/class/infiniband", "/sys/class/cxi"}) {
+    std::error_code absent;
+    if (!std::filesystem::is_empty(adapters, absent) && !absent) return;
+  }
+  setenv("OMPI_MCA_mtl", "^psm,psm2,ofi", 0);
+}
 
 void share_node(MPI_Comm job) {
   MPI_Comm node = MPI_COMM_NULL;

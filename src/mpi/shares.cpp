@@ -64,6 +64,24 @@ std::vector<std::size_t> row_starts(const division& ranks, coordinate rows, std:
   return starts;
 }
 
+void move_rows(const division& before, const division& after, coordinate rows, std::size_t row,
+               const void* from, void* to) {
+  const std::vector<std::size_t> had = row_starts(before, rows, row), gets = row_starts(after, rows, row);
+  const auto self = static_cast<std::size_t>(before.rank);
+  std::vector<message> messages;
+  for (std::size_t r = 0; r < before.cuts.size(); ++r) {
+    const auto other = static_cast<int>(r);
+    if (const auto first = std::max(had[self], gets[r]), end = std::min(had[self + 1], gets[r + 1]);
+        first < end)
+      messages.push_back(sending(other, static_cast<const char*>(from) + (first - had[self]), end - first));
+    if (const auto first = std::max(had[r], gets[self]), end = std::min(had[r + 1], gets[self + 1]);
+        first < end)
+      messages.push_back(receiving(other, static_cast<char*>(to) + (first - gets[self]), end - first));
+  }
+  world().start(call_mark{call_mark::kind::scatter}.with_all(had).with_all(gets), messages);
+  world().finish();
+}
+
 }  // namespace yoke::detail
 
 namespace yoke::mpi {

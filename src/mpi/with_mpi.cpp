@@ -13,6 +13,7 @@
 #include <thread>
 #include <vector>
 
+#include "cpu/spin.hpp"
 #include "mpi/lockstep.hpp"
 #include "mpi/node.hpp"
 #include "mpi/transport.hpp"
@@ -28,6 +29,11 @@ constexpr double patience = 2;
 constexpr double longest_spin = 0.02;
 /// Exchanges in a row, after which the ranks check that they agree, so as to forget them.
 constexpr std::size_t most_unchecked = 4096;
+
+constexpr std::int64_t statuses = 256;
+
+/// A failure's status as a process can end with it, which 256 would turn into success.
+int exit_status(int failure) { return std::max(failure & int{statuses - 1}, 1); }
 
 MPI_Datatype datatype_of(const element_type& type) {
   if (type.how == element_type::compare::as_float) return MPI_FLOAT;
@@ -108,7 +114,10 @@ class mpi_transport final : public transport {
   }
 
   void finish() override {
-    for (const stopwatch waited; !done();) pause(waited);
+    const stopwatch waited;
+    // Pausing and yielding leave more of a shared core to the rank that is being waited for.
+    if (spin_for(longest_spin, [this] { return done(); })) return;
+    while (!done()) pause(waited);
   }
 
   void combine(void* numbers, std::size_t count, const element_type& type, merging how) override {
@@ -148,12 +157,11 @@ class mpi_transport final : public transport {
   }
 
   int leave(int status, const std::string& cause) override {
-    constexpr std::int64_t statuses = 256;
     constexpr std::int64_t no_failure = std::numeric_limits<std::int64_t>::max();
     failed_ = status != 0;
     calls_.enter({call_mark::kind::end});
     const auto digest = static_cast<std::int64_t>(calls_.digest());
-    const std::int64_t own = rank_ * statuses + std::max(status & (statuses - 1), std::int64_t{1});
+    const std::int64_t own = rank_ * statuses + exit_status(status);
     std::array least{failed_ ? own : no_failure, digest, ~digest};
     MPI_Iallreduce(MPI_IN_PLACE, least.data(), least.size(), MPI_INT64_T, MPI_MIN, ending_,
                    &pending_.emplace_back());
@@ -217,8 +225,8 @@ class mpi_transport final : public transport {
     std::fflush(nullptr);
     // The launcher may drop output that is still on its way when the job is aborted.
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
-    MPI_Abort(MPI_COMM_WORLD, status);
-    std::_Exit(status);
+    MPI_Abort(MPI_COMM_WORLD, exit_status(status));
+    std::_Exit(exit_status(status));
   }
 
   bool finishes_mpi_;
@@ -240,8 +248,23 @@ std::unique_ptr<transport> join_job(bool launched) {
   MPI_Initialized(&started);
   // Alone, starting MPI would cost a few tenths of a second and a daemon.
   if (started == 0 && !launched) return nullptr;
-  int level = 0;
-  if (started == 0) MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &level);
+  int finished = 0;
+  MPI_Finalized(&finished);
+  if (finished != 0)
+    throw error("yoke::mpi::run: MPI has been finished, and cannot start again; call run once");
+  if (started == 0) {
+    skip_absent_fabrics();
+    int level = 0, ranks = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &level);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    // Each process would do the whole job, and write the same files.
+    if (ranks == 1) {
+      MPI_Finalize();
+      throw error(
+          "several processes were launched, but MPI finds this one alone; use the mpirun of the MPI that "
+          "Yoke was built on, or srun --mpi=pmix");
+    }
+  }
   return std::make_unique<mpi_transport>(started == 0);
 }
 

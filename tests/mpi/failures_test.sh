@@ -16,6 +16,7 @@ ends_with 1 "every rank must make the same calls" on 2 "$tests" boundary
 ends_with 134 "exited on signal 6" on 3 "$tests" crash
 ends_with 1 "the same everywhere" on 2 "$tests" all_throw
 ends_with 1 "the same everywhere" "$tests" all_throw
+ends_with 1 "MPI finds this one alone" env PMI_SIZE=2 OMPI_MCA_ess_singleton_isolated=1 "$tests" cores
 
 cores=$("$tests" cores | cut -d' ' -f1)
 [[ $(on 2 "$tests" cores | sort -u) == "$((cores > 1 ? cores / 2 : 1)) cores" ]] ||

@@ -32,10 +32,12 @@ member() {
   sed -n "s/^  \"$1\": \([^,]*\),*$/\1/p"
 }
 
-# ends_with STATUS TEXT COMMAND...: the command fails with STATUS, and prints TEXT exactly once.
+# ends_with STATUS TEXT COMMAND...: the command fails with STATUS, and prints TEXT exactly once. Ranks that fail
+# over two seconds apart may each print it.
 ends_with() {
-  local wanted=$1 text=$2 status=0
+  local wanted=$1 text=$2 status=0 began=$SECONDS times
   "${@:3}" >"$scratch/said" 2>&1 || status=$?
-  [[ $status == "$wanted" && $(grep -cF -- "$text" "$scratch/said") == 1 ]] ||
+  times=$(grep -cF -- "$text" "$scratch/said" || true)
+  ((status == wanted && (times == 1 || (times > 1 && SECONDS - began >= 2)))) ||
     fail "${*:3}: status $status, and: $(cat "$scratch/said")"
 }

@@ -147,6 +147,31 @@ TEST(job, grids_are_gathered_scattered_and_shared) {
   });
 }
 
+TEST(job, a_grid_keeps_its_cells_and_boundaries_when_its_rows_move) {
+  const std::vector<double> whole = wild_numbers(37 * 70);
+  yoke::grid<double, 2> g(mpi::distribute(yoke::extents{37, 70}), 1, yoke::fixed(5));
+  g.set_boundary(0, yoke::periodic, yoke::periodic);
+  mpi::scatter(std::span(whole).first(mpi::rank() == 0 ? whole.size() : 0), g);
+  with_each_balance([&] {
+    const yoke::extents<2> cells = mpi::distribute(g.extents(), 4);
+    mpi::redistribute(g, cells);
+    EXPECT_EQ(g.extents().low(), cells.low());
+    std::vector<int> right_here(1), right(1);
+    yoke::for_each_index(
+        cells,
+        [&](coordinate i, coordinate j, auto u, auto here, auto all) {
+          const int matches = u(i + 1, j + 1) == (j == 69 ? 5 : whole[(i + 1) % 37 * 70 + j + 1]) ? 1 : 0;
+          here.add(0, matches);
+          all.add(0, matches);
+        },
+        yoke::read(g), yoke::sum_into(right_here).on_this_rank(), yoke::sum_into(right));
+    EXPECT_EQ(right_here[0], cells.own_cells());
+    EXPECT_EQ(right[0], 37 * 70);
+    EXPECT_EQ(mpi::gather(g), mpi::rank() == 0 ? whole : std::vector<double>());
+  });
+  EXPECT_TRUE(throws({"sizes differ"}, [&] { mpi::redistribute(g, mpi::distribute(yoke::extents{37, 7})); }));
+}
+
 TEST(job, shares_follow_rates) {
   mpi::set_rate(mpi::rank() == 0 ? 3 : 1);
   const auto parts = static_cast<std::size_t>(mpi::ranks()) + 2;

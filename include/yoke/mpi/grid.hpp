@@ -18,6 +18,10 @@ std::shared_ptr<const division> divide_rows(coordinate rows, coordinate multiple
 /// Where each rank's rows start in an array of `row` elements for each, and then its size.
 std::vector<std::size_t> row_starts(const division& ranks, coordinate rows, std::size_t row);
 
+/// Moves rows of `row` bytes from the ranks that have them under `before` to those that do under `after`.
+void move_rows(const division& before, const division& after, coordinate rows, std::size_t row,
+               const void* from, void* to);
+
 template <std::size_t N>
 std::vector<std::size_t> cell_starts(const extents<N>& cells) {
   std::size_t row = 1;
@@ -35,6 +39,25 @@ namespace yoke::mpi {
 template <std::size_t N>
 extents<N> distribute(const extents<N>& cells, coordinate multiple = 1) {
   return extents<N>(cells.sizes(), detail::divide_rows(cells[0], multiple));
+}
+
+/// Shares a distributed grid's rows out anew, as `cells` are, which must be distributed and have its sizes.
+/// Both the old rows and the new are held meanwhile.
+template <class T, std::size_t N>
+void redistribute(grid<T, N>& g, const extents<N>& cells) {
+  const extents<N>& old = g.extents();
+  if (old.sizes() != cells.sizes()) throw error("yoke::mpi::redistribute: the sizes differ from the grid's");
+  if (ranks() == 1) return;
+  if (old.ranks() == nullptr || cells.ranks() == nullptr)
+    throw error("yoke::mpi::redistribute: the grid and the extents must both be distributed");
+  grid<T, N> moved = g.like(cells);
+  const auto own_rows = [](const grid<T, N>& of) {
+    return of.rows(of.extents().low()[0], of.layout().own.length(0));
+  };
+  detail::move_rows(*old.ranks(), *cells.ranks(), old[0],
+                    static_cast<std::size_t>(g.layout().row) * sizeof(T), own_rows(g).read().data(),
+                    own_rows(moved).write().data());
+  g = std::move(moved);
 }
 
 /// All cells, with the last axis fastest, on rank 0; nothing on the others.

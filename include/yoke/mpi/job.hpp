@@ -35,13 +35,14 @@ void balance(const std::function<void()>& step);
 /// Where each rank's share of `n` starts, and then `n`. All starts but those at `n` are multiples of `unit`.
 std::vector<std::size_t> shares(std::size_t n, std::size_t unit = 1);
 
-/// What this rank has sent so far.
+/// What this rank has sent so far, and how long it has waited.
 struct traffic_counters {
   std::uint64_t messages = 0;  ///< To one other rank.
   std::uint64_t message_bytes = 0;
   std::uint64_t reductions = 0;
   std::uint64_t gathers = 0;       ///< To all ranks.
   std::uint64_t gather_bytes = 0;  ///< Of all ranks together.
+  double seconds_waiting = 0;      ///< For other ranks and their messages.
 };
 traffic_counters traffic();
 
