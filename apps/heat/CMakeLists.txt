@@ -2,7 +2,7 @@
 set(kernels solve/cycle.cpp solve/field.cpp solve/levels.cpp solve/multigrid.cpp solve/plain.cpp)
 set(plumbing
   problem/problem.cpp problem/tea_file.cpp results/checkpoint.cpp results/fields.cpp run.cpp
-  solve/simulation.cpp solve/solver.cpp)
+  solve/balance.cpp solve/simulation.cpp solve/solver.cpp)
 add_library(yoke_conduction STATIC ${kernels} ${plumbing})
 target_include_directories(yoke_conduction PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(yoke_conduction PUBLIC yoke::mpi yoke_apps_common)

@@ -66,7 +66,9 @@ struct outcome {
   double seconds = 0;        ///< All but writing the fields.
   double solve_seconds = 0;  ///< The steps alone.
   std::string device;
-  mpi::traffic_counters sent;  ///< In the steps, by the middle rank.
+  mpi::traffic_counters sent;   ///< In the steps, by the middle rank.
+  std::vector<double> waiting;  ///< Each rank's seconds of waiting for others, in the steps.
+  int moves = 0;
 };
 
 void take_steps(const options& asked, const problem& posed, simulation& field, outcome& result) {
@@ -112,6 +114,8 @@ std::string as_json(const options& asked, const problem& posed, const outcome& r
               {"method", name_of(asked.how)},
               {"device", result.device},
               {"ranks", mpi::ranks()},
+              {"seconds_waiting", result.waiting},
+              {"moves", result.moves},
               {"gpu",
                json::object({{"calls", gpu.calls}, {"waits", gpu.waits}, {"bytes_held", gpu.bytes_held}})},
               {"traffic", json::object({{"messages", result.sent.messages},
@@ -145,7 +149,10 @@ std::string run(const options& asked) {
   if (asked.checkpoint) result.done = result.resumed = resume(*asked.checkpoint, posed, field);
   const mpi::traffic_counters before = mpi::traffic();
   take_steps(asked, posed, field, result);
+  const double waited = mpi::traffic().seconds_waiting - before.seconds_waiting;
   result.sent = traffic_since(before);
+  result.waiting = mpi::all_gather(waited);
+  result.moves = field.moves();
   result.sums = field.add_up();
   result.seconds = seconds_since(start);
   if (asked.folder) {

@@ -2,6 +2,11 @@
 yoke_program(yoke_mpi_tests ranks_test.cpp)
 target_link_libraries(yoke_mpi_tests PRIVATE yoke::mpi GTest::gtest)
 target_compile_options(yoke_mpi_tests PRIVATE $<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-O1,-O1>)
+if(YOKE_PROGRAMS)
+  target_sources(yoke_mpi_tests PRIVATE moving_test.cpp)
+  target_link_libraries(yoke_mpi_tests PRIVATE yoke_conduction)
+  set_source_files_properties(moving_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
+endif()
 yoke_run(mpi_alone yoke_mpi_tests "*/cpu:job.*")
 
 get_target_property(launcher yoke_mpi YOKE_LAUNCHER)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <yoke/mpi/grid.hpp>
 
 namespace heat {
 namespace {
@@ -45,6 +46,12 @@ void paint_all(const problem& posed, const yoke::policy& where, doubles& target,
   for (const region& area : posed.regions) paint(posed, area, of(area.fill), where, target);
 }
 
+doubles paint_conductivity(const problem& posed, const yoke::extents<2>& cells, const yoke::policy& where) {
+  doubles k(cells, 1, yoke::fixed(wall), wall);
+  paint_all(posed, where, k, [&](const material& m) { return posed.conductivity(m); });
+  return k;
+}
+
 }  // namespace
 
 field paint_field(const problem& posed, const yoke::extents<2>& cells, const yoke::policy& where) {
@@ -52,10 +59,15 @@ field paint_field(const problem& posed, const yoke::extents<2>& cells, const yok
     return posed.time_step / (4 * posed.cell_size(axis) * posed.cell_size(axis));
   };
   field made{
-      where, cells, {weight(0), weight(1)}, doubles(cells, 1), doubles(cells, 1, yoke::fixed(wall), wall)};
+      where, cells, {weight(0), weight(1)}, doubles(cells, 1), paint_conductivity(posed, cells, where)};
   paint_all(posed, where, made.u, [](const material& m) { return m.density * m.energy; });
-  paint_all(posed, where, made.k, [&](const material& m) { return posed.conductivity(m); });
   return made;
+}
+
+void move_field(const problem& posed, const yoke::extents<2>& cells, field& state) {
+  yoke::mpi::redistribute(state.u, cells);
+  state.k = paint_conductivity(posed, cells, state.where);
+  state.cells = cells;
 }
 
 doubles paint_density(const problem& posed, const field& state) {

@@ -56,6 +56,9 @@ struct field {
 /// The state before the first step, on `cells`, which have the problem's sizes.
 field paint_field(const problem& posed, const yoke::extents<2>& cells, const yoke::policy& where);
 
+/// Shares the rows out as `cells` are.
+void move_field(const problem& posed, const yoke::extents<2>& cells, field& state);
+
 doubles paint_density(const problem& posed, const field& state);
 
 /// Sets `r` to the residual of taking u for its next value, and adds its squares to `squares`.

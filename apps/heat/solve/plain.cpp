@@ -4,6 +4,7 @@
 // Neither Ap nor the residual is stored: one is a stencil of p, and the other is p - beta * (the last p). And
 // u takes two directions at a time, while both are at hand.
 #include <cmath>
+#include <yoke/mpi/job.hpp>
 
 #include "solve/solver.hpp"
 
@@ -22,7 +23,8 @@ YOKE_HOST_DEVICE inline step_lengths lengths_of(double rr, double pw, double ww,
   return {alpha, (beta + std::fabs(beta)) / 2};
 }
 
-void measure_direction(const field& state, const doubles& direction, ledger& sums) {
+/// Fills in the rest of a slot. Among ranks, its sums are only this rank's.
+void measure_direction(const field& state, const doubles& direction, const yoke::subvector<double>& slot) {
   const stencil step = state.step;
   yoke::for_each_index(state.where, state.cells,
                        YOKE_FN((coordinate i, coordinate j, auto k, auto p, auto pw, auto ww) {
@@ -30,8 +32,12 @@ void measure_direction(const field& state, const doubles& direction, ledger& sum
                          pw.add(0, p(i, j) * w);
                          ww.add(0, w * w);
                        }),
-                       yoke::read(state.k), yoke::read(direction), yoke::sum_into(sums.sum(0, 1)),
-                       yoke::sum_into(sums.sum(0, 2)));
+                       yoke::read(state.k), yoke::read(direction), yoke::sum_into(slot.subspan(1, 1)).on_this_rank(),
+                       yoke::sum_into(slot.subspan(2, 1)).on_this_rank());
+}
+
+void add_over_ranks(const yoke::subvector<double>& sums) {
+  if (yoke::mpi::ranks() != 1) yoke::mpi::all_sum(std::span<double>(sums.write().data(), sums.size()));
 }
 
 /// Replaces the last direction by the next. With `u`, also moves that along the last and the current one.
@@ -59,19 +65,26 @@ class plain final : public solver {
       : solver(state, tolerance, 2), p_(state.cells, 1), other_(state.cells, 1) {}
 
  private:
-  void begin() override { first_residual(state_, p_, sums_.sum(0, 0)); }
+  void begin() override {
+    first_residual(state_, p_, sums_.sum(0, 0));
+    measure_direction(state_, p_, sums_.from(0));
+    add_over_ranks(sums_.from(0).subspan(1, 2));
+  }
 
+  /// It ends with the next one's first pass, so that ranks meet once, for all of a slot.
   void iterate(int k) override {
-    measure_direction(state_, p_, sums_);
     k == 0 ? finish() : finish(yoke::update(state_.u));
     swap(p_, other_);
+    measure_direction(state_, p_, sums_.from(1));
+    add_over_ranks(sums_.from(1).subspan(0, ledger::width));
   }
 
   template <class... U>
   void finish(const U&... u) {
     yoke::for_each_index(state_.where, state_.cells, yoke::portable(turn{state_.step, goal_}),
                          yoke::read_once<2 * ledger::width>(sums_.from(-1)), yoke::read(state_.k),
-                         yoke::read(p_), yoke::update(other_), yoke::sum_into(sums_.sum(1, 0)), u...);
+                         yoke::read(p_), yoke::update(other_), yoke::sum_into(sums_.sum(1, 0)).on_this_rank(),
+                         u...);
   }
 
   doubles p_;

@@ -3,18 +3,31 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <cstdlib>
+#include <optional>
 #include <stdexcept>
 #include <thread>
 #include <yoke/mpi/grid.hpp>
 #include <yoke/runtime.hpp>
 
+#include "solve/balance.hpp"
 #include "solve/solver.hpp"
 #include "support/format.hpp"
 
 namespace heat {
 namespace {
+
+using clock = std::chrono::steady_clock;
+
+/// With fewer, ranks get equal shares.
+constexpr double least_timed_cells = 1e6;
+
+double seconds_since(clock::time_point start) {
+  return std::chrono::duration<double>(clock::now() - start).count();
+}
 
 double cells_of(const problem& posed) {
   return static_cast<double>(posed.cells[0]) * static_cast<double>(posed.cells[1]);
@@ -62,7 +75,7 @@ void measure_rates(problem trial, const yoke::policy& where) {
   constexpr std::int64_t side = 1024;
   constexpr int passes = 4;
   if (yoke::mpi::ranks() == 1) return;
-  if (cells_of(trial) < side * side) return yoke::mpi::set_rate(1);
+  if (cells_of(trial) < least_timed_cells) return yoke::mpi::set_rate(1);
   trial.cells = {side, side};
   trial.regions.clear();
   const field state = paint_field(trial, {side, side}, where);
@@ -87,10 +100,19 @@ coordinate rows_together(const problem& posed, method how) {
   return group;
 }
 
-yoke::extents<2> share_out(const problem& posed, method how, const yoke::policy& where) {
-  measure_rates(posed, where);
-  yoke::extents<2> cells =
-      yoke::mpi::distribute<2>({posed.cells[1], posed.cells[0]}, rows_together(posed, how));
+yoke::extents<2> share_out(const problem& posed, method how) {
+  return yoke::mpi::distribute<2>({posed.cells[1], posed.cells[0]}, rows_together(posed, how));
+}
+
+/// A GPU's rate is steady, and its memory may be full.
+bool may_move(const problem& posed, const yoke::policy& where) {
+  if (yoke::mpi::ranks() == 1 || cells_of(posed) < least_timed_cells) return false;
+  const std::vector<yoke::policy::kind> all = yoke::mpi::all_gather(where.where);
+  return std::ranges::count(all, yoke::policy::kind::cpu) == yoke::mpi::ranks();
+}
+
+void require_memory(const problem& posed, method how, const yoke::policy& where,
+                    const yoke::extents<2>& cells) {
   const double needed = static_cast<double>(cells.own_cells()) * bytes_a_cell(how);
   const auto memory = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   if (where.where != yoke::policy::kind::gpu && needed > static_cast<double>(memory)) {
@@ -99,24 +121,36 @@ yoke::extents<2> share_out(const problem& posed, method how, const yoke::policy&
                                          yoke::support::format_bytes(static_cast<std::uint64_t>(needed)),
                                          yoke::support::format_bytes(memory)));
   }
-  return cells;
 }
 
 }  // namespace
 
 struct simulation::parts {
   problem posed;
+  method how;
   field state;
-  std::unique_ptr<solver> steps;
+  std::unique_ptr<solver> steps{};
+  std::optional<balance> shares{};
+  double seconds_setting_up = 0;
+  int moves = 0;
+
+  void make_solver(clock::time_point start) {
+    steps = how == method::cg ? plain_solver(state, posed.residual_wanted())
+                              : multigrid_solver(state, posed, rows_together(posed, how));
+    seconds_setting_up = seconds_since(start);
+  }
 };
 
 simulation::simulation(const problem& posed, method how, device wanted) {
   check_solvable(posed);
   const yoke::policy where = choose_policy(posed, how, wanted);
-  parts_ =
-      std::make_unique<parts>(parts{posed, paint_field(posed, share_out(posed, how, where), where), nullptr});
-  parts_->steps = how == method::cg ? plain_solver(parts_->state, posed.residual_wanted())
-                                    : multigrid_solver(parts_->state, posed, rows_together(posed, how));
+  measure_rates(posed, where);
+  const yoke::extents<2> cells = share_out(posed, how);
+  require_memory(posed, how, where, cells);
+  const clock::time_point start = clock::now();
+  parts_ = std::make_unique<parts>(parts{posed, how, paint_field(posed, cells, where)});
+  parts_->make_solver(start);
+  if (may_move(posed, where)) parts_->shares.emplace(rows_together(posed, how));
 }
 
 simulation::~simulation() = default;
@@ -125,13 +159,33 @@ std::int64_t simulation::step(std::int64_t number) {
   const problem& posed = parts_->posed;
   // Among ranks each sum visits the host anyway.
   const bool look_rarely = yoke::mpi::ranks() == 1 && yoke::gpu_usage().calls != 0;
+  const clock::time_point start = clock::now();
+  const double waited = yoke::mpi::traffic().seconds_waiting;
   const convergence result = parts_->steps->solve(posed.max_iterations, look_rarely);
-  if (result.reached) return result.iterations;
-  throw std::runtime_error(fmt::format(
-      "step {} did not converge: after {} iterations the residual is {:.3g}, and the tolerance is "
-      "{:.3g}; allow more with --max-iterations",
-      number, result.iterations, result.residual, posed.residual_wanted()));
+  if (!result.reached) {
+    throw std::runtime_error(fmt::format(
+        "step {} did not converge: after {} iterations the residual is {:.3g}, and the tolerance is "
+        "{:.3g}; allow more with --max-iterations",
+        number, result.iterations, result.residual, posed.residual_wanted()));
+  }
+  const double working = seconds_since(start) - (yoke::mpi::traffic().seconds_waiting - waited);
+  std::optional<balance>& shares = parts_->shares;
+  if (shares && number < posed.steps &&
+      shares->wants_move(parts_->state.cells, {working, parts_->seconds_setting_up, posed.steps - number}))
+    follow_rates();
+  return result.iterations;
 }
+
+void simulation::follow_rates() {
+  const clock::time_point start = clock::now();
+  parts_->steps.reset();
+  move_field(parts_->posed, share_out(parts_->posed, parts_->how), parts_->state);
+  yoke::trim();  // The blocks that were kept have the old sizes.
+  parts_->make_solver(start);
+  ++parts_->moves;
+}
+
+int simulation::moves() const { return parts_->moves; }
 
 totals simulation::add_up() const { return heat::add_up(parts_->posed, parts_->state); }
 

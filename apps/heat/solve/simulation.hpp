@@ -26,6 +26,11 @@ class simulation {
   /// Does step `number`, and returns its iterations. Throws if it does not converge.
   std::int64_t step(std::int64_t number);
 
+  /// Shares the rows out again, by the rates that yoke::mpi now has. `step` does so where that pays.
+  void follow_rates();
+  /// How often that has happened.
+  [[nodiscard]] int moves() const;
+
   [[nodiscard]] totals add_up() const;
 
   [[nodiscard]] std::vector<double> u() const;

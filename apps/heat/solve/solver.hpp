@@ -56,7 +56,7 @@ class solver {
 
   /// Fills in the residual of the current slot.
   virtual void begin() = 0;
-  /// Fills in the rest of the current slot, and the residual of the next. It is number `k` of its stride.
+  /// Leaves the current slot full, and fills in the residual of the next. It is number `k` of its stride.
   virtual void iterate(int k) = 0;
 
   field& state_;
