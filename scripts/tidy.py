@@ -17,6 +17,10 @@ ROOT = Path(__file__).resolve().parent.parent
 PLUGIN_SOURCE = ROOT / "scripts" / "tidy_scope.cpp"
 CUDA_SYNTAX = re.compile(r"__global__|#include <(cub|thrust)/")
 CUDA_HEADER = re.compile(r'#include (<cu[a-z_]+\.h>|"cuda/)')
+LANGUAGE = ["-std=c++20", "-fopenmp"]
+COMMON_HEADERS = """algorithm array atomic bit charconv chrono cmath complex condition_variable deque
+    filesystem fstream functional future iostream list map memory mutex numeric optional random ranges set
+    span sstream string thread unordered_map variant vector""".split()
 
 
 def preprocessor_flags(build: Path) -> dict[Path, list[str]]:
@@ -59,18 +63,29 @@ def scope_plugin(build: Path) -> Path:
     return plugin
 
 
+def precompiled(build: Path, name: str, headers: list[str]) -> Path:
+    """Parses `headers` once, which is most of the time that a file takes."""
+    source, result = build / f"{name}.hpp", build / f"{name}.pch"
+    source.write_text("".join(f"#include <{header}>\n" for header in headers))
+    options = [*LANGUAGE, "-fpch-instantiate-templates", "-w", "-DGTEST_HAS_PTHREAD=1"]
+    subprocess.run(["clang++-19", *options, "-xc++-header", source, "-o", result], check=True)
+    return result
+
+
 def clang_headers() -> str:
     """The flag for the headers of Clang's own libraries."""
     return "-isystem" + subprocess.check_output(["llvm-config-19", "--includedir"], text=True).strip()
 
 
-def arguments(file: Path, flags: list[str], toolkit: Path | None, headers: Path) -> list[str] | None:
+def arguments(
+    file: Path, flags: list[str], toolkit: Path | None, headers: Path, parsed: Path
+) -> list[str] | None:
     """clang-tidy's arguments for `file`, or None if it needs a CUDA toolkit and there is none."""
     text = file.read_text()
     is_cuda = file.suffix == ".cu" or CUDA_SYNTAX.search(text)
     if not toolkit and (is_cuda or CUDA_HEADER.search(text) or file.parent.name == "cuda"):
         return None
-    flags = [*flags, "-std=c++20", "-fopenmp", "-Wall", "-Wextra", "-Wshadow", f"-idirafter{headers}"]
+    flags = [*flags, *LANGUAGE, "-Wall", "-Wextra", "-Wshadow", f"-idirafter{headers}"]
     # Clang 19 reports a deprecated call inside libstdc++ 12's own stable_sort.
     flags += ["-Wno-deprecated-declarations"]
     if toolkit:
@@ -78,6 +93,8 @@ def arguments(file: Path, flags: list[str], toolkit: Path | None, headers: Path)
     if is_cuda:
         flags += ["-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-nocudalib"]
         flags += ["-Wno-unknown-cuda-version", "-Wno-unknown-pragmas", "-Wno-cuda-compat"]
+    else:
+        flags += ["-include-pch", str(parsed)]
     checks = []
     if file.is_relative_to(ROOT / "src") and not is_cuda:
         checks = ["--checks=clang-analyzer-*,-clang-analyzer-optin.*"]
@@ -90,7 +107,12 @@ def main() -> int:
     flags, toolkit, headers = preprocessor_flags(build), cuda_toolkit(build), missing_headers(build)
     flags[PLUGIN_SOURCE] = [clang_headers()]
     outside_the_build = [f"-I{ROOT}/include", f"-I{ROOT}/src"]
-    planned = [arguments(file, flags.get(file, outside_the_build), toolkit, headers) for file in files]
+    for_code = precompiled(build, "standard", COMMON_HEADERS)
+    for_tests = precompiled(build, "testing", [*COMMON_HEADERS, "gtest/gtest.h"])
+    planned = []
+    for file in files:
+        parsed = for_tests if file.name.endswith("_test.cpp") else for_code
+        planned.append(arguments(file, flags.get(file, outside_the_build), toolkit, headers, parsed))
     if None in planned:
         print(f"clang-tidy: skipping {planned.count(None)} files that need the CUDA toolkit")
     program = ["clang-tidy-19", "--quiet", f"--load={scope_plugin(build)}"]

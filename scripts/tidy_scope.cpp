@@ -11,7 +11,7 @@ struct narrowing : clang::ASTConsumer {
   void HandleTranslationUnit(clang::ASTContext& context) override {
     const clang::SourceManager& sources = context.getSourceManager();
     std::vector<clang::Decl*> own;
-    for (clang::Decl* each : context.getTranslationUnitDecl()->decls()) {
+    for (clang::Decl* each : context.getTranslationUnitDecl()->noload_decls()) {
       if (each->getLocation().isValid() && !sources.isInSystemHeader(each->getLocation()))
         own.push_back(each);
     }
