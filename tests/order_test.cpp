@@ -35,7 +35,8 @@ TEST_P(ordering, sorts_numbers_of_every_width) {
   check_sort<std::uint64_t>(GetParam(), edge_sizes());
 }
 
-/// Ascending, descending, constant, few-valued, nearly sorted, and with one key far from the rest.
+/// Ascending, descending, constant, few-valued with and without a sign, nearly sorted, and with one key far
+/// from the rest.
 std::vector<std::vector<int>> shapes(std::size_t n) {
   const auto ascending = serial::sorted(random_numbers<int>(n));
   auto nearly = ascending;
@@ -46,9 +47,14 @@ std::vector<std::vector<int>> shapes(std::size_t n) {
           std::vector<int>(ascending.rbegin(), ascending.rend()),
           std::vector<int>(n, -3),
           random_between(n, -1, 2),
+          random_between(n, 4096, 6000),
           nearly,
           outlier};
 }
+
+struct by_thousands {
+  YOKE_HOST_DEVICE bool operator()(int a, int b) const { return a / 1000 < b / 1000; }
+};
 
 TEST_P(ordering, sorts_input_of_any_shape) {
   for (const auto& values : shapes(quick() ? 9001 : 300'007)) {
@@ -56,8 +62,11 @@ TEST_P(ordering, sorts_input_of_any_shape) {
     const auto expected = serial::gather(order, values);
     auto alone = values;
     auto keys = values;
+    auto compared = values;
     auto positions = counting(values.size());
     yoke::sort(policy(), alone);
+    yoke::stable_sort(policy(), compared, yoke::portable(by_thousands{}));
+    EXPECT_TRUE(same(compared, serial::sorted(values, by_thousands{})));
     yoke::sort_by_key(policy(), keys, positions);
     EXPECT_TRUE(same(alone, expected));
     EXPECT_TRUE(same(keys, expected));
@@ -256,17 +265,26 @@ TEST_P(ordering, top_k_for_any_k) {
 
 TEST_P(ordering, top_k_puts_nans_last) {
   const auto values = awkward_floats<float>(9001);
-  auto out = blank<float>(1000);
-  EXPECT_EQ(yoke::top_k(policy(), values, out), out.size());
-  EXPECT_TRUE(same(out, front(serial::sorted(values, serial::nans_last<std::greater<>>{}), out.size())));
+  const auto expected = serial::sorted(values, serial::nans_last<std::greater<>>{});
+  auto nans_first = values;
+  std::ranges::stable_partition(nans_first, [](float x) { return x != x; });
+  for (const std::size_t k : size_list{7, 256, 1000}) {
+    for (const auto& in : {values, nans_first}) {
+      auto out = blank<float>(k);
+      EXPECT_EQ(yoke::top_k(policy(), in, out), k);
+      EXPECT_TRUE(same(out, front(expected, k)));
+    }
+  }
 }
 
-TEST_P(ordering, top_k_by_a_comparator) {
-  const auto values = random_records(20'011);
-  const auto key_of = [](const record& x) { return x.key; };
-  auto out = blank<record>(300);
-  EXPECT_EQ(yoke::top_k(policy(), values, out, yoke::portable(by_key{})), out.size());
-  EXPECT_TRUE(same(serial::map(out, key_of), front(serial::sorted(serial::map(values, key_of)), out.size())));
+TEST_P(ordering, top_k_by_a_comparator_is_stable) {
+  const auto values = random_records(quick() ? 20'011 : 400'009);
+  const auto expected = serial::sorted(values, by_key{});
+  for (const std::size_t k : size_list{1, 100, 300}) {
+    auto out = blank<record>(k);
+    EXPECT_EQ(yoke::top_k(policy(), values, out, yoke::portable(by_key{})), k);
+    EXPECT_TRUE(same(out, front(expected, k)));
+  }
 }
 
 template <typename Index, typename... Less>

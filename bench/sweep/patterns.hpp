@@ -32,7 +32,7 @@ inline void draw(std::string_view pattern, std::span<std::uint32_t> indices, std
 template <class T>
 host_arrays<T> make_arrays(std::string_view pattern, std::size_t n) {
   constexpr std::size_t mean_segment = 16;
-  const std::size_t windows = std::clamp<std::size_t>(65'536 / n, 1, 256);
+  const std::size_t windows = std::clamp<std::size_t>(65'536 / n, 1, 2048);
   const std::size_t segments = n / mean_segment + 1;
   host_arrays<T> all;
   all.n = n;

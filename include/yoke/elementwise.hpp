@@ -72,10 +72,10 @@ struct fill_body {
 };
 
 /// A copy in which `indices` must be below `limit`. The output keeps its contents if one is not.
-template <class Call, class Indices, class In, class Out>
+template <bool Scatters, class Call, class Indices, class In, class Out>
 void copy_indexed(const Call& call, const shape& size, const Indices& indices, std::size_t limit,
                   const In& in, const Out& out) {
-  using checked_copy = kernels<on_cpu::checked<on_cpu::map>, on_gpu::checked<on_gpu::map>,
+  using checked_copy = kernels<on_cpu::checked<on_cpu::indexed_map<Scatters>>, on_gpu::checked<on_gpu::map>,
                                converting<typename In::value_type, typename Out::value_type>>;
   call.template run<checked_copy>(
       guided(size),
@@ -91,8 +91,8 @@ struct gather_body {
   static void run(const Call& call, Indices& indices, In& in, Out& out) {
     const auto picked = views::gather(indices, in);
     require_output(detail::as_view(out).size(), picked.size());
-    detail::copy_indexed(call, {.n = picked.size(), .work = 4}, picked.indices, picked.base.size(), picked,
-                         detail::as_view(out));
+    detail::copy_indexed<false>(call, {.n = picked.size(), .work = 4}, picked.indices, picked.base.size(),
+                                picked, detail::as_view(out));
   }
 };
 
@@ -101,8 +101,8 @@ struct scatter_body {
   static void run(const Call& call, In& in, Indices& indices, Out& out) {
     const auto places = views::gather(indices, out);
     require_same_size(detail::as_view(in).size(), places.size());
-    detail::copy_indexed(call, {.n = places.size(), .work = 4, .repeatable = false}, places.indices,
-                         places.base.size(), detail::as_view(in), places);
+    detail::copy_indexed<true>(call, {.n = places.size(), .work = 4, .repeatable = false}, places.indices,
+                               places.base.size(), detail::as_view(in), places);
   }
 };
 

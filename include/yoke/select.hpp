@@ -103,10 +103,23 @@ struct stable_partition_body {
     const auto rows = detail::as_view(r);
     const std::size_t n = rows.size();
     // `p` is asked once about each element, so that none is lost whatever it answers.
+    const auto goes_behind = detail::wrap<negated>(detail::function_over<view_t<R>>(p));
+    const auto ask = [&](const leaf<std::uint8_t>& flags) {
+      call.template run<kernels<on_cpu::map, on_gpu::map>>(
+          {n}, detail::reads(r | views::transform(goes_behind)), detail::writes(flags, n));
+    };
+    if constexpr (plain<value> && Call::template may_keep_to_host<decltype(goes_behind)>) {
+      if (call.keeps_to_host(detail::reads(rows))) {
+        const scratch<std::uint8_t> storage(n);
+        const leaf<std::uint8_t> flags(storage.row(), n);
+        ask(flags);
+        return call.template run<cpu_kernel<on_cpu::partition<value>>>(
+            {.n = n, .grain = 0, .work = 3, .returns = true}, detail::writes_all(rows, n, access::update),
+            detail::reads(flags));
+      }
+    }
     auto flags = detail::temporary<std::uint8_t>(n);
-    const auto answers = r | views::transform(detail::wrap<negated>(detail::function_over<view_t<R>>(p)));
-    call.template run<kernels<on_cpu::map, on_gpu::map>>({n}, detail::reads(answers),
-                                                         detail::writes(flags.elements(), n));
+    ask(flags.elements());
 
     // Only the last step writes to `r`, so running out of memory between steps loses no number.
     auto storage = detail::temporary<value>(n);

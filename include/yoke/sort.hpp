@@ -8,7 +8,9 @@
 #include <cmath>
 #include <cstddef>
 
+#include "yoke/cpu/bounds.hpp"
 #include "yoke/cpu/sort.hpp"
+#include "yoke/cpu/top.hpp"
 #include "yoke/cuda/precompiled.hpp"
 #include "yoke/elementwise.hpp"
 #ifdef __CUDACC__
@@ -134,7 +136,18 @@ struct top_k_body {
     const std::size_t k = std::min(from.size(), detail::as_view(out).size());
     // The call as a whole reads `in` and writes `out`, though no step of it does both.
     call.check_apart(detail::reads(from), detail::writes(detail::as_view(out), k));
-    auto best = candidates(call, from, k, detail::as_function<value_t<In>, value_t<In>>(before));
+    using value = value_t<In>;
+    const auto order = detail::as_function<value, value>(before);
+    // A view with a function in it may be heavy enough for a GPU, wherever its data is.
+    if constexpr (plain<value> && has_parts<view_t<In>> && Call::template may_keep_to_host<decltype(order)>) {
+      if (k != 0 && k <= on_cpu::top<value>::most && call.keeps_to_host(detail::reads(from))) {
+        call.template run<cpu_kernel<on_cpu::top<value>>>({.n = from.size(), .grain = 0}, detail::reads(from),
+                                                          detail::pass(order), detail::pass(k),
+                                                          detail::writes_all(detail::as_view(out), k));
+        return k;
+      }
+    }
+    auto best = candidates(call, from, k, order);
     sort_body<true>::run(call, best, before);
     const auto first = detail::as_view(best).part(0, k);
     copy_body::run(call, first, out);

@@ -128,9 +128,14 @@ class ranked_sort {
         index_bits_(static_cast<int>(std::bit_width(n - 1))) {}
 
   void sort(team& workers) const {
-    const int dropped = std::max(0, varying_bits(workers) + index_bits_ - 64);
-    for_indices(workers, n_, [*this, dropped](size_t i) { words_[i] = word(i, dropped); });
-    sort_unsigned(workers, words_, n_);
+    const int varying = varying_bits(workers);
+    const int dropped = std::max(0, varying + index_bits_ - 64);
+    if (varying <= most_counted_bits && n_ >> varying != 0 && n_ >= widest_lanes) {
+      count_into_place(workers, size_t{1} << varying);
+    } else {
+      for_indices(workers, n_, [*this, dropped](size_t i) { words_[i] = word(i, dropped); });
+      sort_unsigned(workers, words_, n_);
+    }
     if (dropped != 0) settle_ties(workers, dropped);
     if (sizeof(T) < sizeof(uint64_t) && dropped == 0 && index_bits_ <= 32 &&
         !any_ambiguous<T>(workers, keys_, n_)) {
@@ -146,6 +151,9 @@ class ranked_sort {
   }
 
  private:
+  /// Each thread writes to as many places at once as there are different keys, which its cache must hold.
+  static constexpr int most_counted_bits = 11;
+
   [[nodiscard]] Bits rank(size_t i) const { return stable_rank(bits_as<T>(keys_[i]), descending_); }
   [[nodiscard]] uint64_t index_mask() const { return (uint64_t{1} << index_bits_) - 1; }
   /// Leading bits that shift out are the same in all the keys being sorted.
@@ -166,10 +174,39 @@ class ranked_sort {
 
   [[nodiscard]] int varying_bits(team& workers) const {
     constexpr int width = 8 * sizeof(T);
-    if (width + index_bits_ <= 64) return width;
     const Bits first = rank(0);
+    const bool spread = static_cast<uint64_t>(first ^ rank(n_ / 2)) >> most_counted_bits != 0;
+    if (spread && width + index_bits_ <= 64) return width;
     return static_cast<int>(
         std::bit_width(or_over<Bits>(workers, n_, [*this, first](size_t i) { return rank(i) ^ first; })));
+  }
+
+  /// Writes the words in order, for keys whose ranks differ only in their remainders by `kinds`.
+  void count_into_place(team& workers, size_t kinds) const {
+    const size_t length = std::max(divide_up(n_, static_cast<size_t>(workers.threads)), 4 * kinds);
+    const int ranges = static_cast<int>(divide_up(n_, length));
+    const scratch<size_t> places(kinds, ranges);
+    workers.for_ranges_of(length, n_,
+                          [&places, length, kinds, *this](size_t begin, size_t end, int /*worker*/) {
+                            size_t* const counts = places.row(static_cast<int>(begin / length));
+                            std::fill_n(counts, kinds, 0);
+                            const ranked_sort own = *this;
+                            for (size_t i = begin, mask = kinds - 1; i < end; ++i)
+                              ++counts[own.rank(i) & mask];
+                          });
+    for (size_t kind = 0, total = 0; kind < kinds; ++kind) {
+      for (int range = 0; range < ranges; ++range) {
+        const size_t count = std::exchange(places.row(range)[kind], total);
+        total += count;
+      }
+    }
+    workers.for_ranges_of(length, n_,
+                          [&places, length, kinds, *this](size_t begin, size_t end, int /*worker*/) {
+                            size_t* const next = places.row(static_cast<int>(begin / length));
+                            const ranked_sort own = *this;
+                            for (size_t i = begin, mask = kinds - 1; i < end; ++i)
+                              own.words_[next[own.rank(i) & mask]++] = own.word(i, 0);
+                          });
   }
 
   /// Orders each run of words that are equal but for their index by the next of the `dropped` bits.
@@ -195,6 +232,10 @@ class ranked_sort {
   // NOLINTNEXTLINE(misc-no-recursion): each level takes at least 16 more bits of 64
   void settle_run(team& workers, size_t begin, size_t end, int dropped) const {
     const int left = std::max(0, dropped + index_bits_ - 64);
+    const Bits leader = rank(words_[begin] & index_mask());
+    if (std::all_of(words_ + begin + 1, words_ + end,
+                    [&](uint64_t each) { return rank(each & index_mask()) == leader; }))
+      return;
     for_indices(workers, end - begin, [*this, begin, left](size_t j) {
       words_[begin + j] = word(words_[begin + j] & index_mask(), left);
     });
@@ -254,6 +295,15 @@ void find_buckets_as(const join_step& step, const T* keys, bool descending) {
 void find_buckets(const join_step& step, const void* keys, const number_order& order) {
   with_number(order.type, [&]<class T>(T /*zero*/) {
     find_buckets_as(step, static_cast<const T*>(keys), order.descending);
+  });
+}
+
+bool numbers_in_order(team& workers, const void* keys, size_t n, const number_order& order) {
+  return with_number(order.type, [&]<class T>(T /*zero*/) {
+    const auto descends = [at = static_cast<const T*>(keys), descending = order.descending](size_t i) {
+      return stable_rank(at[i + 1], descending) < stable_rank(at[i], descending);
+    };
+    return on_cpu::is_in_order(crew<true>{workers}, n, descends);
   });
 }
 

@@ -64,6 +64,19 @@ std::size_t place_and_run(const job& work, account* told) {
 
 }  // namespace
 
+bool keeps_to_host(const policy& where, std::span<const operand> operands, bool has_gpu_kernels) {
+  constexpr std::size_t small_bytes = std::size_t{256} << 10;
+  if (where.where == policy::kind::seq || where.where == policy::kind::cpu) return true;
+  if (where.where == policy::kind::gpu || where.where == policy::kind::split) return false;
+  const settings& wanted = current_settings();
+  if (!wanted.use_cpu || wanted.check) return false;
+  return !has_gpu_kernels || std::ranges::all_of(operands, [](const operand& each) {
+    if (each.where.owner == nullptr) return !each.where.on_gpu;
+    return each.bytes() <= small_bytes &&
+           each.where.owner->idle_on_host(range_of(each).end, false) != nullptr;
+  });
+}
+
 std::size_t execute(const job& work) {
   const profiler_range range(work.from);
   vector_kernels_in_use();

@@ -15,10 +15,35 @@ struct map {
   template <class Crew, class In, class Out>
   static void run(Crew crew, std::size_t n, const In& in, const Out& out) {
     crew->for_ranges(n, crew.grain(), [&](std::size_t begin, std::size_t end, int /*worker*/) {
+      if constexpr (same_plain_memory<In, Out>) {
+        if (!crew->streaming) return on_cpu::move_out(crew, in + begin, end - begin, out, begin);
+      }
       on_cpu::write_range(crew, out, begin, end,
                           [in](std::size_t i) YOKE_DETAIL_FLAT -> decltype(auto) { return in[i]; });
     });
   }
+};
+
+/// `map`, where one side is a gather whose indices have been checked.
+template <bool Scatters>
+struct indexed_map {
+  template <class Crew, class In, class Out>
+  static void run(Crew crew, std::size_t n, const In& in, const Out& out) {
+    if constexpr (Scatters) {
+      map::run(crew, n, in, unchecked<Out>{out});
+    } else {
+      map::run(crew, n, unchecked<In>{in}, out);
+    }
+  }
+
+ private:
+  template <class Gather>
+  struct unchecked {
+    Gather of;
+    YOKE_DETAIL_FLAT decltype(auto) operator[](std::size_t i) const {
+      return of.base[static_cast<std::size_t>(of.indices[i])];
+    }
+  };
 };
 
 /// `f(in[i])`
@@ -56,9 +81,8 @@ struct checked : assisting {
  private:
   template <class Crew, class Condition>
   static void check(const Condition& condition, std::size_t begin, std::size_t end) {
-    const auto note = [condition](unsigned broken, std::size_t i)
-                          YOKE_DETAIL_FLAT { return broken | unsigned{!condition.holds(i)}; };
-    if (Crew::fold(begin, end, 0U, note) != 0) condition.broken.raise();
+    if (Crew::any(begin, end, [condition](std::size_t i) YOKE_DETAIL_FLAT { return !condition.holds(i); }))
+      condition.broken.raise();
   }
 };
 

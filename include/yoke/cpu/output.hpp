@@ -47,6 +47,12 @@ class line_streamer {
   std::size_t end_;
 };
 
+/// Pointers between which bytes can be copied.
+template <class In, class Out>
+concept same_plain_memory =
+    std::is_pointer_v<Out> && std::is_trivially_copyable_v<std::remove_pointer_t<Out>> &&
+    points_to<In, std::remove_pointer_t<Out>>;
+
 template <class Out>
 concept streamable = std::is_pointer_v<Out> && plain<std::remove_pointer_t<Out>> &&
                      sizeof(*std::declval<Out>()) * widest_lanes <= line_streamer::capacity;
@@ -69,16 +75,16 @@ void write_range(Crew crew, const Out& out, std::size_t begin, std::size_t end, 
   }
 }
 
-/// Moves `count` elements of scratch to `out[at]` and on.
+/// Moves `count` elements to `out[at]` and on.
 template <class Crew, class T, class Out>
 void move_out(Crew crew, T* from, std::size_t count, const Out& out, std::size_t at) {
-  if constexpr (plain<T> && points_to<Out, T>) {
+  if constexpr (plain<T> && points_to<Out, std::remove_const_t<T>>) {
     if (count == 0) return;
     if (crew->streaming) {
       stream_copy(out + at, from, count * sizeof(T));
       end_streaming();
     } else {
-      std::memcpy(static_cast<void*>(out + at), from, count * sizeof(T));
+      std::memmove(static_cast<void*>(out + at), from, count * sizeof(T));
     }
   } else if constexpr (present<Out>) {
     for (std::size_t j = 0; j < count; ++j) detail::store(out, at + j, std::move(from[j]));

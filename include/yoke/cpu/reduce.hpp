@@ -34,6 +34,37 @@ std::optional<A> fold_in_order(const In& in, std::size_t begin, std::size_t end,
   return total;
 }
 
+/// The same for plain elements and no filter. A total waits for the step before, so neighbours are combined
+/// four at a time apart from it; and numbers twice more before that, with vectors.
+template <class A, class In, class Op>
+A fold_by_fours(const In& in, std::size_t begin, std::size_t end, const Op& op) {
+  const auto four = [op](const auto& from, std::size_t i) YOKE_DETAIL_FLAT {
+    return op(detail::combine<A>(op, detail::as<A>(from[i]), detail::as<A>(from[i + 1])),
+              detail::combine<A>(op, detail::as<A>(from[i + 2]), detail::as<A>(from[i + 3])));
+  };
+  using result = value_of_t<decltype(four(in, 0))>;
+  A total = detail::as<A>(in[begin++]);
+  if constexpr (number<result>) {
+    constexpr std::size_t block = 256;
+    for (; begin + block <= end; begin += block) {
+      alignas(64) result storage[block / 4 + block / 16];
+      result* const quarter = storage;
+      result* const rest = storage + block / 4;
+      detail::on_widest_vectors([=]() YOKE_DETAIL_FLAT {
+        detail::vector_loop(0, block / 4,
+                            [&](std::size_t j) YOKE_DETAIL_FLAT { quarter[j] = four(in, begin + 4 * j); });
+        detail::vector_loop(0, block / 16,
+                            [&](std::size_t j) YOKE_DETAIL_FLAT { rest[j] = four(quarter, 4 * j); });
+      });
+      for (std::size_t j = 0; j < block / 16; j += 4)
+        total = detail::combine<A>(op, total, detail::as<A>(four(rest, j)));
+    }
+  }
+  for (; begin + 4 <= end; begin += 4) total = detail::combine<A>(op, total, detail::as<A>(four(in, begin)));
+  for (; begin < end; ++begin) total = detail::combine<A>(op, total, detail::as<A>(in[begin]));
+  return total;
+}
+
 /// Reduces ranges on all threads with `fold(begin, end)`, which gives an optional, and then their results in
 /// order.
 template <class A, class Crew, class Op, class Fold>
@@ -155,6 +186,11 @@ struct reduce : assisting {
         const auto best = on_cpu::first_in_order<A, std::is_same_v<Op, maximum>>(crew, in, begin, end);
         return best ? std::optional<A>(best->value) : std::nullopt;
       });
+    } else if constexpr (std::is_same_v<Crew, detail::crew<true>> && !sparse<In> && plain<A> &&
+                         sizeof(A) <= 32) {
+      total = on_cpu::fold_ranges<A>(crew, n, op, [&](std::size_t begin, std::size_t end) {
+        return begin == end ? std::nullopt : std::optional<A>(on_cpu::fold_by_fours<A>(in, begin, end, op));
+      });
     } else {
       total = on_cpu::fold_ranges<A>(crew, n, op, [&](std::size_t begin, std::size_t end) {
         return on_cpu::fold_in_order<A>(in, begin, end, op);
@@ -193,14 +229,13 @@ struct segmented_reduce : assisting {
   static void run(Crew crew, std::size_t n, const window<In>& in, const window<Offsets>& offsets,
                   const Op& op, const A& init, const Out& out) {
     constexpr std::size_t long_segment = 64;
-    crew->for_ranges(n, 1, [&](std::size_t first, std::size_t last, int /*worker*/) {
+    crew->for_ranges(n, 1, [=](std::size_t first, std::size_t last, int /*worker*/) {
       for (std::size_t s = first; s < last; ++s) {
         const auto begin = static_cast<std::size_t>(offsets.at[s]) - in.first;
         const auto end = static_cast<std::size_t>(offsets.at[s + 1]) - in.first;
         A total = init;
         if (end - begin >= long_segment) {
-          team alone;
-          reduce::run(Crew{alone}, end - begin, detail::from_index(in.at, begin), op, init, &total);
+          total = reduce_long<Crew>(end - begin, detail::from_index(in.at, begin), op, init);
         } else {
           for (std::size_t i = begin; i < end; ++i)
             total = detail::combine<A>(op, std::move(total), detail::as<A>(in.at[i]));
@@ -218,6 +253,16 @@ struct segmented_reduce : assisting {
     needed[0] = {first, static_cast<std::size_t>(offsets.at[step.end]) - first};
     needed[1] = {step.begin, step.end - step.begin + 1};
     return 0;
+  }
+
+ private:
+  /// Apart, so that the total of a short segment stays in a register.
+  template <class Crew, class In, class Op, class A>
+  __attribute__((noinline)) static A reduce_long(std::size_t n, const In in, const Op& op, const A& init) {
+    team alone;
+    A total = init;
+    reduce::run(Crew{alone}, n, in, op, init, &total);
+    return total;
   }
 };
 

@@ -82,6 +82,11 @@ struct scan : assisting {
         return;
       }
     }
+    if constexpr (plain<A>) {
+      const bool plainly = n < widest_lanes || (!vector_sum<Op, A> && crew->threads == 1);
+      if (plainly && n != 0 && crew->part == nullptr)
+        return scan_alone(n, keys, equal, values, op, init, out);
+    }
     const scratch<A> totals(std::min(n, length), crew->threads);
     const scratch<std::uint8_t> flags(present<Keys> ? std::min(n, length) + 1 : 0, crew->threads);
     chain<std::optional<A>> carries(crew.workers, length);
@@ -132,6 +137,33 @@ struct scan : assisting {
   }
 
  private:
+  /// In one pass and no scratch, for what vectors cannot speed up. An element is written once the next has
+  /// been read.
+  template <class Keys, class Equal, class Values, class Op, class Init, class Out>
+  static void scan_alone(std::size_t n, [[maybe_unused]] const Keys keys, [[maybe_unused]] const Equal equal,
+                         const Values values, const Op op, [[maybe_unused]] const Init init, const Out out) {
+    const auto starts_run = [&]([[maybe_unused]] std::size_t i) YOKE_DETAIL_FLAT {
+      if constexpr (present<Keys>) return !equal(keys[i - 1], keys[i]);
+      return false;
+    };
+    if constexpr (present<Init>) {
+      A total = init;
+      for (std::size_t i = 0; i + 1 < n; ++i) {
+        const A next = starts_run(i + 1) ? A(init) : detail::combine<A>(op, total, detail::as<A>(values[i]));
+        detail::store(out, i, std::exchange(total, next));
+      }
+      detail::store(out, n - 1, total);
+    } else {
+      A total = detail::as<A>(values[0]);
+      for (std::size_t i = 1; i < n; ++i) {
+        const A x = detail::as<A>(values[i]);
+        const A next = starts_run(i) ? x : detail::combine<A>(op, total, x);
+        detail::store(out, i - 1, std::exchange(total, next));
+      }
+      detail::store(out, n - 1, total);
+    }
+  }
+
   template <bool Exclusive, class Op>
   static void add_carry(team& workers, std::size_t n, const Op& op, A* out) {
     const A carry = *static_cast<const A*>(workers.part->carry);
@@ -165,7 +197,13 @@ struct scan : assisting {
                           });
     }
     on_cpu::write_range(crew, out, rest, part.end, [=](std::size_t i) YOKE_DETAIL_FLAT -> A {
-      if constexpr (present<Init>) {
+      if constexpr (present<Init> && vector_sum<Op, A>) {
+        // In masks rather than a condition, so that it vectorises.
+        using bits = unsigned_of_size<sizeof(A)>;
+        const bits inside = bits{part.heads[i - part.begin]} - 1;
+        const auto sum = detail::bits_as<bits>(A{init + part.totals[i - part.begin - 1]});
+        return detail::bits_as<A>((sum & inside) | (detail::bits_as<bits>(A{init}) & ~inside));
+      } else if constexpr (present<Init>) {
         if (part.heads[i - part.begin] != 0) return init;
         return detail::combine<A>(op, init, part.totals[i - part.begin - 1]);
       } else {

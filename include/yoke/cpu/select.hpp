@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <utility>
 
+#include "yoke/cpu/elementwise.hpp"
 #include "yoke/cpu/scan.hpp"
 #include "yoke/detail/job.hpp"
 
@@ -39,6 +41,9 @@ template <class T, bool Move>
 struct select {
   template <class Crew, class In, class Out>
   static std::size_t run(Crew crew, std::size_t n, const In& in, const Out& out, std::size_t capacity) {
+    if constexpr (!compressible<T> && plain<T> && std::is_same_v<Out, T*>) {
+      if (crew->threads == 1 && capacity >= n) return pack_range(crew, in, 0, n, out);
+    }
     // One thread's pieces need not be long, and short ones stay in the first cache.
     const std::size_t length =
         crew->threads == 1 && !crew->streaming ? chain_length(0, sizeof(T)) : chain_length(n, sizeof(T));
@@ -57,7 +62,7 @@ struct select {
 
  private:
   template <class Crew, class In>
-  static std::size_t pack_range(Crew crew, const In& in, std::size_t begin, std::size_t end, T* to) {
+  static std::size_t pack_range(Crew crew, const In in, std::size_t begin, std::size_t end, T* to) {
     std::size_t count = 0;
     if constexpr (compressible<T>) {
       constexpr std::size_t block = 1024;
@@ -105,6 +110,41 @@ struct select {
   }
 };
 
+/// Moves the plain rows whose flag is 1 behind the others, and counts the others.
+template <class T>
+struct partition {
+  template <class Crew, class Rows>
+  static std::size_t run(Crew shared, std::size_t n, const Rows& rows, const std::uint8_t* behind) {
+    const crew<true> with{shared.workers};
+    // Rows at either end may be in their places already.
+    const auto* const first = static_cast<const std::uint8_t*>(std::memchr(behind, 1, n));
+    if (first == nullptr) return n;
+    const auto settled = static_cast<std::size_t>(first - behind);
+    const auto* const last = static_cast<const std::uint8_t*>(memrchr(first, 0, n - settled));
+    if (last == nullptr) return settled;
+    const auto count = static_cast<std::size_t>(last - first) + 1;
+    const auto rest = detail::from_index(rows, settled);
+    using flagged = flagged_cursor<std::remove_const_t<decltype(rest)>>;
+    // Each step has all its memory before it writes, and the last needs none, so no row is lost.
+    const scratch<T> aside(count);
+    std::size_t late = 0;
+    if (with->threads == 1 && (count < widest_lanes || !compressible<T>)) {
+      // With no branch: each row goes to both places, and the next one overwrites the wrong one.
+      T* const moved = aside.row();
+      for (std::size_t i = 0; i < count; late += first[i++]) {
+        const T row = rest[i];
+        moved[late] = row;
+        detail::store(rest, i - late, row);
+      }
+    } else {
+      late = select<T, false>::run(with, count, flagged{rest, first, 1}, aside.row(), count);
+      select<T, false>::run(with, count, flagged{rest, first, 0}, rest, count);
+    }
+    map::run(with, late, aside.row(), detail::from_index(rest, count - late));
+    return settled + count - late;
+  }
+};
+
 /// The first key and, if there are values, the total of each run of equal keys. Moves the keys if they can be
 /// moved from. Fails if there are more runs than `capacity`.
 template <class Key, class A>
@@ -113,6 +153,10 @@ struct runs : assisting {
   static std::size_t run(Crew shared, std::size_t n, const Keys& keys, const Equal& equal,
                          const Values& values, const Op& op, const OutKeys& out_keys,
                          const OutValues& out_values, std::size_t capacity) {
+    if constexpr (plain<Key> && plain<A> && !sums_as_vectors<Op>) {
+      if (shared->threads == 1 && capacity >= n && (n < widest_lanes || !compressible<Key>))
+        return reduce_alone(n, keys, equal, values, op, out_keys, out_values);
+    }
     // A piece compares with the next one's first key, which that must not have moved from.
     team alone;
     const Crew crew{plain<Key> || present<A> ? shared.workers : alone};
@@ -127,7 +171,7 @@ struct runs : assisting {
       A* totals = total_rows.row(worker);
       bool closes = false;
       std::size_t count = 0;
-      if constexpr (vector_sum<Op, A> && std::is_integral_v<Key> && sizeof(Key) == sizeof(A)) {
+      if constexpr (sums_as_vectors<Op>) {
         closes = end == n || keys[end - 1] != keys[end];
         count = sum_runs(on_cpu::as_array(crew, keys, begin, end, firsts),
                          on_cpu::as_array(crew, values, begin, end, totals), end - begin, firsts, totals);
@@ -168,6 +212,33 @@ struct runs : assisting {
   }
 
  private:
+  template <class Op>
+  static constexpr bool sums_as_vectors =
+      vector_sum<Op, A> && std::is_integral_v<Key> && sizeof(Key) == sizeof(A);
+
+  /// In one pass and no scratch, for what vectors cannot speed up. A run is written once it has been read.
+  template <class Keys, class Equal, class Values, class Op, class OutKeys, class OutValues>
+  static std::size_t reduce_alone(std::size_t n, const Keys keys, const Equal equal, const Values values,
+                                  const Op op, const OutKeys out_keys, const OutValues out_values) {
+    std::size_t count = 0;
+    if constexpr (!present<A> && same_plain_memory<Keys, OutKeys>) {
+      while (keys == out_keys && count + 1 < n && !equal(keys[count], keys[count + 1])) ++count;
+    }
+    for (std::size_t i = count; i < n; ++count) {
+      const Key key = keys[i++];
+      if constexpr (present<A>) {
+        A total = detail::as<A>(values[i - 1]);
+        for (; i < n && equal(keys[i - 1], keys[i]); ++i)
+          total = detail::combine<A>(op, total, detail::as<A>(values[i]));
+        detail::store(out_values, count, total);
+      } else {
+        while (i < n && equal(keys[i - 1], keys[i])) ++i;
+      }
+      if constexpr (present<OutKeys>) detail::store(out_keys, count, key);
+    }
+    return count;
+  }
+
   struct progress {
     std::size_t closed = 0;
     std::optional<A> open;  ///< The total of a run that goes on into the next piece.

@@ -1,7 +1,8 @@
-// CPU kernels that order elements.
+// CPU kernels that sort.
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -9,10 +10,14 @@
 #include <utility>
 
 #include "yoke/cpu/elementwise.hpp"
+#include "yoke/cpu/merge.hpp"
 #include "yoke/cpu/scratch.hpp"
 #include "yoke/detail/order.hpp"
 
 namespace yoke::detail {
+
+/// Whether a stable sort would change nothing.
+bool numbers_in_order(team& workers, const void* keys, std::size_t n, const number_order& order);
 
 /// Sorts in place, with NaNs last.
 void sort_numbers(team& workers, void* keys, std::size_t n, const number_order& order);
@@ -25,6 +30,25 @@ void sort_numbers_with_sources(team& workers, void* keys, std::size_t n, const n
 void find_buckets(const join_step& step, const void* keys, const number_order& order);
 
 namespace on_cpu {
+
+/// Whether `descends(i)`, which compares element i + 1 with element i, holds nowhere. Most inputs show at
+/// once that it does.
+template <class Crew, class Descends>
+bool is_in_order(Crew crew, std::size_t n, const Descends& descends) {
+  constexpr std::size_t glance = 16;
+  constexpr std::size_t block = 1024;
+  for (std::size_t i = 1; i < std::min(n, glance); ++i) {
+    if (descends(i - 1)) return false;
+  }
+  if (n <= glance) return true;
+  std::atomic<bool> ordered{true};
+  crew->for_ranges(n - 1, crew.grain(), [&](std::size_t begin, std::size_t end, int /*worker*/) {
+    for (std::size_t at = begin; at < end && ordered.load(std::memory_order_relaxed); at += block) {
+      if (crew.any(at, std::min(end, at + block), descends)) ordered.store(false, std::memory_order_relaxed);
+    }
+  });
+  return ordered;
+}
 
 /// `permute` on one thread and in no memory, by following each cycle.
 template <class T>
@@ -86,6 +110,7 @@ void permute_columns(team& workers, const Rows& rows, std::size_t n, std::uint64
 struct number_sort : assisting {
   template <class Crew, class Key, class Values>
   static void run(Crew crew, std::size_t n, Key* keys, const Values& values, const number_order& order) {
+    if (numbers_in_order(crew.workers, keys, n, order)) return;
     if constexpr (present<Values>) {
       const scratch<std::uint64_t> sources(n);
       sort_numbers_with_sources(crew.workers, keys, n, order, sources.row());
@@ -127,44 +152,6 @@ class merge_sorter {
 
   [[nodiscard]] std::size_t threads() const { return static_cast<std::size_t>(workers_.threads); }
 
-  /// Whether `from[later]` goes before `from[earlier]`, as a mask that the compiler cannot make a branch of.
-  template <class From>
-  [[nodiscard]] std::size_t overtakes(const From& from, std::size_t later, std::size_t earlier) const {
-    std::size_t answer = less_(from[later], from[earlier]) ? 1 : 0;
-    asm("" : "+r"(answer));
-    return 0 - answer;
-  }
-
-  /// Merges two runs of one cursor to `to[at]` and on. Each step waits for the comparison before it, so it
-  /// works from both ends at once.
-  template <class From, class To>
-  void merge_pair(const run_of<From>& a, const run_of<From>& b, const To to, std::size_t at) const {
-    const From from = a.at;
-    const std::size_t count = a.end - a.begin + b.end - b.begin;
-    std::size_t a_low = a.begin, a_high = a.end, b_low = b.begin, b_high = b.end;
-    std::size_t low = at, high = at + count;
-    // Short runs are in order by chance too often for the test to be predicted.
-    constexpr std::size_t worth_testing = 16;
-    const bool in_order =
-        count >= worth_testing && a_low < a_high && b_low < b_high && !less_(from[b_low], from[a_high - 1]);
-    while (!in_order && a_low < a_high && b_low < b_high) {
-      for (std::size_t steps = std::min(a_high - a_low, b_high - b_low); steps != 0; --steps) {
-        const std::size_t b_first = overtakes(from, b_low, a_low);
-        const std::size_t a_last = overtakes(from, b_high - 1, a_high - 1);
-        detail::store(to, low++, from[a_low ^ ((a_low ^ b_low) & b_first)]);
-        detail::store(to, --high, from[(b_high ^ ((a_high ^ b_high) & a_last)) - 1]);
-        a_low += 1 + b_first;
-        b_low -= b_first;
-        a_high += a_last;
-        b_high -= 1 + a_last;
-      }
-    }
-    // Only a `less` that is no order makes the ends cross.
-    if (a_low > a_high || b_low > b_high) return detail::merge_runs(a, b, to, at, count, less_);
-    while (a_low < a_high) detail::store(to, low++, from[a_low++]);
-    while (b_low < b_high) detail::store(to, low++, from[b_low++]);
-  }
-
   /// Two levels at a time, so that the elements end where they began.
   void merge_levels(team& with, std::size_t begin, std::size_t end, std::size_t width) const {
     T* const copy = copy_.row();
@@ -193,7 +180,7 @@ class merge_sorter {
     if (parts == 1) {
       return with.run(pairs, team::order::any, [&](std::size_t pair, int /*worker*/) {
         const auto [a, b] = runs(pair);
-        merge_pair(a, b, to, a.begin);
+        on_cpu::merge_pair(a, b, to, a.begin, less_);
       });
     }
     // Each cut is searched for after the one before, so that even a `less` that is no order cuts a
@@ -212,7 +199,7 @@ class merge_sorter {
     with.run(pairs * parts, team::order::any, [&](std::size_t k, int /*worker*/) {
       const auto& [a, b] = cuts.row()[k];
       const std::size_t at = a.begin + (b.begin - runs(k / parts).second.begin);
-      merge_pair(a, b, to, at);
+      on_cpu::merge_pair(a, b, to, at, less_);
     });
   }
 
@@ -229,6 +216,9 @@ struct comparison_sort : assisting {
   template <class Crew, class Rows, class Less>
   static void run(Crew crew, std::size_t n, const Rows& rows, const Less& less) {
     const auto order = detail::sort_order<ByKey>(less);
+    const auto descends = [rows, order](std::size_t i)
+                              YOKE_DETAIL_FLAT { return order(rows[i + 1], rows[i]); };
+    if (on_cpu::is_in_order(crew, n, descends)) return;
     if constexpr (plain<T>) {
       merge_sorter<T, Rows, decltype(order)>(crew.workers, rows, n, order).sort();
     } else {
@@ -256,42 +246,6 @@ struct comparison_sort : assisting {
       static_cast<std::uint8_t*>(step.data)[i - step.begin] = static_cast<std::uint8_t>(low);
     }
     return 0;
-  }
-};
-
-struct merge : assisting {
-  template <class Crew, class A, class B, class Less, class Out>
-  static void run(Crew crew, std::size_t n, const window<A>& a, const window<B>& b, const Less& less,
-                  const Out& out) {
-    crew->for_ranges(n, widest_lanes, [&](std::size_t begin, std::size_t end, int /*worker*/) {
-      detail::merge_part(detail::as_run(a), detail::as_run(b), out, begin, end, nans_last<Less>{less});
-    });
-  }
-
-  template <class A, class B, class Less, class Out>
-  static std::size_t assist(const join_step& step, const window<A>& a, const window<B>& b, const Less& less,
-                            const Out& /*out*/) {
-    if (step.data == nullptr) return 0;
-    const auto from_a = [&](std::size_t count) {
-      return detail::merge_split(detail::as_run(a), detail::as_run(b), count, nans_last<Less>{less});
-    };
-    const std::size_t length = step.end - step.begin;
-    const std::size_t before = from_a(step.begin);
-    // Clamped, so that inputs that are not sorted are still read only inside their bounds.
-    const std::size_t taken = std::clamp(from_a(step.end), before, before + length) - before;
-    auto* const needed = static_cast<section*>(step.data);
-    needed[0] = {before, taken};
-    needed[1] = {step.begin - before, length - taken};
-    return 0;
-  }
-};
-
-template <bool Upper>
-struct bounds {
-  template <class Crew, class Sorted, class Queries, class Less, class Out>
-  static void run(Crew crew, std::size_t n, const Sorted& sorted, std::size_t size, const Queries& queries,
-                  const Less& less, const Out& out) {
-    map::run(crew, n, bound_cursor<Upper, Sorted, Queries, Less>{sorted, size, queries, {less}}, out);
   }
 };
 

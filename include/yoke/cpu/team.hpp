@@ -123,6 +123,14 @@ struct crew {
       return total;
     }
   }
+
+  /// Whether `holds(i)` for any i of [begin, end). It asks about all.
+  template <class Holds>
+  static bool any(std::size_t begin, std::size_t end, const Holds& holds) {
+    const auto note = [holds](unsigned found, std::size_t i)
+                          YOKE_DETAIL_FLAT { return found | (holds(i) ? 1U : 0U); };
+    return fold(begin, end, 0U, note) != 0;
+  }
 };
 
 /// State that passes from each piece to the next, for kernels that read their input once and yet run in

@@ -100,6 +100,10 @@ struct kernels {
   static constexpr abilities can = (abilities{} & ... & abilities{Limit});
 };
 
+/// A kernel that only the CPU has.
+template <class Cpu>
+using cpu_kernel = kernels<Cpu, nothing, reach::cpu>;
+
 /// The operands of a call's arguments.
 template <std::size_t Count>
 class operand_list {
@@ -158,6 +162,12 @@ struct location {
 };
 
 inline namespace YOKE_DETAIL_COMPILER {
+
+#ifdef __CUDACC__
+inline constexpr bool with_gpu_kernels = true;
+#else
+inline constexpr bool with_gpu_kernels = false;
+#endif
 
 template <class Kernels, bool ForcedGpu, class... Argument>
 struct typed_job {
@@ -264,6 +274,16 @@ struct call {
     }
     return detail::execute(work);
   }
+
+  /// Whether an algorithm of several steps over `data` should run a `cpu_kernel` in their place. Ask only if
+  /// `may_keep_to_host` of its functions.
+  template <class Data>
+  [[nodiscard]] bool keeps_to_host(const Data& data) const {
+    operand_list<Data::leaves> list(data);
+    return detail::keeps_to_host(where, std::span<operand>(list), with_gpu_kernels);
+  }
+  template <class F>
+  static constexpr bool may_keep_to_host = !ForcedGpu && !F::can.device_pointers;
 
   /// Throws if the ranges overlap as `run` would not allow, for an algorithm that reads and writes in
   /// separate steps.

@@ -174,6 +174,10 @@ std::size_t execute(const job& work);
 /// Throws if a written operand overlaps another, unless that is a read of the same range in the same way.
 void check_overlap(std::span<const operand> operands);
 
+/// Whether a light pass over `operands` is sure to be the CPU's: the policy says so, or no GPU can take it,
+/// or they are the user's host memory or small vectors on the host.
+bool keeps_to_host(const policy& where, std::span<const operand> operands, bool has_gpu_kernels);
+
 /// Checks overlap, and fills `pointers` if every operand is ready on the host.
 bool ready_on_host(std::span<const operand> operands, void** pointers);
 
