@@ -30,20 +30,17 @@ struct indexed_map {
   template <class Crew, class In, class Out>
   static void run(Crew crew, std::size_t n, const In& in, const Out& out) {
     if constexpr (Scatters) {
-      map::run(crew, n, in, unchecked<Out>{out});
+      map::run(crew, n, in, unchecked(out));
     } else {
-      map::run(crew, n, unchecked<In>{in}, out);
+      map::run(crew, n, unchecked(in), out);
     }
   }
 
  private:
-  template <class Gather>
-  struct unchecked {
-    Gather of;
-    YOKE_DETAIL_FLAT decltype(auto) operator[](std::size_t i) const {
-      return of.base[static_cast<std::size_t>(of.indices[i])];
-    }
-  };
+  template <class Indices, class Base>
+  static gather_cursor<Indices, Base, false> unchecked(const gather_cursor<Indices, Base, true>& checked) {
+    return {checked.indices, checked.base, checked.size, {}};
+  }
 };
 
 /// `f(in[i])`

@@ -26,9 +26,25 @@ void find_heads(Crew crew, const Keys& keys, const Equal& equal, std::size_t beg
                 std::size_t n, std::uint8_t* heads) {
   heads[0] = 0;
   heads[end - begin] = 1;
-  crew.loop(0, std::min(end, n - 1) - begin, [=](std::size_t j) YOKE_DETAIL_FLAT {
-    heads[j + 1] = equal(keys[begin + j], keys[begin + j + 1]) ? 0 : 1;
-  });
+  const std::size_t count = std::min(end, n - 1) - begin;
+  const auto compare = [&](const auto& from, std::size_t first, std::size_t length, std::uint8_t* to) {
+    crew.loop(0, length, [=](std::size_t j) YOKE_DETAIL_FLAT {
+      to[j] = equal(from[first + j], from[first + j + 1]) ? 0 : 1;
+    });
+  };
+  using key = value_of_t<decltype(keys[0])>;
+  if constexpr (number<key> && !std::is_pointer_v<Keys>) {
+    // A computed key, such as a row's number, is computed once.
+    constexpr std::size_t block = 1024;
+    alignas(64) key buffer[block + 1];
+    for (std::size_t at = 0; at < count; at += block) {
+      const std::size_t length = std::min(block, count - at);
+      compare(on_cpu::as_array(crew, keys, begin + at, begin + at + length + 1, +buffer), 0, length,
+              heads + at + 1);
+    }
+  } else {
+    compare(keys, begin, count, heads + 1);
+  }
 }
 
 /// The `assist` for `joining::at_runs`.
