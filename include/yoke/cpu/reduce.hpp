@@ -44,8 +44,20 @@ A fold_by_fours(const In& in, std::size_t begin, std::size_t end, const Op& op) 
   };
   using result = value_of_t<decltype(four(in, 0))>;
   A total = detail::as<A>(in[begin++]);
-  if constexpr (number<result>) {
-    constexpr std::size_t block = 256;
+  constexpr std::size_t block = 256;
+  if constexpr (!number<result> && std::has_unique_object_representations_v<A>) {
+    // A compiler can itself vectorise extremes and sums of integer members; at -O2, in a loop of constant
+    // length.
+    const std::size_t stop = end - (end - begin) % block;
+    total = detail::on_widest_vectors([=]() YOKE_DETAIL_FLAT {
+      A sum = total;
+      for (std::size_t at = begin; at < stop; at += block) {
+        for (std::size_t j = 0; j < block; ++j) sum = detail::combine<A>(op, sum, detail::as<A>(in[at + j]));
+      }
+      return sum;
+    });
+    begin = stop;
+  } else if constexpr (number<result>) {
     for (; begin + block <= end; begin += block) {
       alignas(64) result storage[block / 4 + block / 16];
       result* const quarter = storage;
