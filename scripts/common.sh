@@ -65,10 +65,12 @@ pip_install() {
   quietly "$1/bin/pip" install "${@:2}" || fail "could not install ${*:2}"
 }
 
+find_nvcc() { command -v nvcc || command -v /usr/local/cuda/bin/nvcc; }
+
 # provide_nvml_header BUILD: some toolkits lack nvml.h, which remote NVML needs. NVIDIA ships it through pip too.
 provide_nvml_header() {
   local nvcc
-  nvcc=$(command -v nvcc || command -v /usr/local/cuda/bin/nvcc) || return 0
+  nvcc=$(find_nvcc) || return 0
   [[ -z ${YOKE_NVML_INCLUDE-} && ! -f $(dirname "$(realpath "$nvcc")")/../include/nvml.h ]] || return 0
   compgen -G "$1/nvml/lib/*/site-packages/nvidia/*/include/nvml.h" >/dev/null ||
     pip_install "$1/nvml" nvidia-nvml-dev==13.0.87

@@ -9,10 +9,6 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 foreach(language CXX CUDA)
   string(REPLACE -O3 -O2 CMAKE_${language}_FLAGS_RELEASE "${CMAKE_${language}_FLAGS_RELEASE}")
 endforeach()
-# That is the architecture of a build with no GPU in sight, where the tests' kernels never run.
-if(YOKE_CUDA AND CMAKE_CUDA_ARCHITECTURES STREQUAL "75-virtual" AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
-  string(APPEND CMAKE_CUDA_FLAGS_RELEASE " --Ofast-compile=max")
-endif()
 
 add_library(yoke_test_main STATIC main.cpp)
 target_link_libraries(yoke_test_main PUBLIC GTest::gtest)

@@ -5,6 +5,7 @@ source "$(dirname "$0")/expect.sh"
 run=$1/scripts/run
 # Unoptimised, since this is not a test of the library.
 export YOKE_BUILD_ROOT=$PWD YOKE_CMAKE_ARGS='-DYOKE_CUDA=OFF -DCMAKE_BUILD_TYPE=None'
+YOKE_CMAKE_ARGS+=" -DCMAKE_PROJECT_yoke_INCLUDE=tests/system/precompiled.cmake"
 
 expect 1 'no file absent.cpp' "$run" absent.cpp
 expect 1 'frequent.cpp genome.txt' "$run" genome.txt
