@@ -17,8 +17,10 @@ set_target_properties(yoke PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_include_directories(yoke PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(yoke PRIVATE OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS} yoke_highway yoke_json)
 target_compile_options(yoke PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off -fno-semantic-interposition>)
-# Without this, g++ copies Highway's look-up tables to the stack at each use.
-set_source_files_properties(cpu/vector_kernels.cpp PROPERTIES COMPILE_OPTIONS -fmerge-all-constants)
+# Without this, g++ copies Highway's look-up tables to the stack at each use. Its AddressSanitizer would then take
+# the one copy for a local that has ended.
+set_source_files_properties(cpu/vector_kernels.cpp PROPERTIES
+  COMPILE_OPTIONS "-fmerge-all-constants;$<$<CXX_COMPILER_ID:GNU>:-fno-sanitize-address-use-after-scope>")
 # Keeps nlohmann's functions out of the library's symbols, where they could meet a program's own.
 set_source_files_properties(plan/profile.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fvisibility-inlines-hidden")
 yoke_warnings(yoke)
