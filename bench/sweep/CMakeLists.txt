@@ -3,7 +3,8 @@ add_library(yoke_sweep_peers SHARED)
 
 function(yoke_sweep_program target)
   add_executable(${target} main.cpp)
-  target_link_libraries(${target} PRIVATE yoke::yoke yoke_sweep_peers CLI11::CLI11 fmt::fmt-header-only)
+  target_link_libraries(${target} PRIVATE yoke::yoke yoke_sweep_peers CLI11::CLI11 fmt::fmt-header-only
+    OpenMP::OpenMP_CXX)
   yoke_warnings(${target})
 endfunction()
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fmt/core.h>
+#include <omp.h>
 
 #include <stdexcept>
 #include <thread>
@@ -79,7 +80,9 @@ class trial {
   }
 
   double time(const entrant& who, int warm_ups) const {
-    std::this_thread::sleep_for(std::chrono::milliseconds(3));  // Lets the last one's threads stop spinning.
+    // The last one's threads must stop spinning. OpenMP's would go on for many milliseconds.
+    omp_pause_resource_all(omp_pause_soft);
+    std::this_thread::sleep_for(std::chrono::milliseconds(3));
     const std::function<void()> reset = what_.has('p') ? who.reset : nullptr;
     return median_seconds([&] { who.run(what_.which); }, reset, warm_ups, 1.5e-3) /
            static_cast<double>(data_.windows);
