@@ -64,12 +64,14 @@ inline YOKE_DETAIL_FLAT T vector_fold(std::size_t begin, std::size_t end, T tota
   // throw, the handler is compiled away.
   std::exception_ptr thrown;
   bool failed = false;
+  // Apart, since any object made in the loop's own text limits it to 16 lanes.
+  const auto keep_exception = [&thrown]() YOKE_DETAIL_FLAT { thrown = std::current_exception(); };
 #pragma omp simd
   for (std::size_t i = begin; i < end; ++i) {
     try {
       if (!failed) total = step(total, i);
     } catch (...) {
-      thrown = std::current_exception();
+      keep_exception();
       failed = true;
     }
   }

@@ -220,6 +220,8 @@ struct comparison_sort : assisting {
                               YOKE_DETAIL_FLAT { return order(rows[i + 1], rows[i]); };
     if (on_cpu::is_in_order(crew, n, descends)) return;
     if constexpr (plain<T>) {
+      if (on_cpu::is_in_order(crew, n, [descends](std::size_t i) YOKE_DETAIL_FLAT { return !descends(i); }))
+        return reverse(crew.workers, n, rows);
       merge_sorter<T, Rows, decltype(order)>(crew.workers, rows, n, order).sort();
     } else {
       // Elements that are costly to move are moved once, after every comparison is made.
@@ -246,6 +248,18 @@ struct comparison_sort : assisting {
       static_cast<std::uint8_t*>(step.data)[i - step.begin] = static_cast<std::uint8_t>(low);
     }
     return 0;
+  }
+
+ private:
+  template <class Rows>
+  static void reverse(team& workers, std::size_t n, const Rows& rows) {
+    workers.for_ranges(n / 2, widest_lanes, [=](std::size_t begin, std::size_t end, int /*worker*/) {
+      for (std::size_t i = begin; i < end; ++i) {
+        const T early = rows[i];
+        detail::store(rows, i, rows[n - 1 - i]);
+        detail::store(rows, n - 1 - i, early);
+      }
+    });
   }
 };
 

@@ -116,7 +116,26 @@ class operand_list {
 
   operator std::span<operand>() { return {+operands_, Count}; }
 
+  /// `ready_on_host` for the usual case, which a compiler can mostly settle: all are the user's host memory,
+  /// and none that is written meets another.
+  bool plainly_on_host(void** pointers) const {
+    return [&]<std::size_t... K>(std::index_sequence<K...> all) {
+      ((pointers[K] = reinterpret_cast<void*>(operands_[K].where.at)), ...);
+      return (is_plain<K>(all) && ...);
+    }(std::make_index_sequence<Count>());
+  }
+
  private:
+  template <std::size_t K, std::size_t... J>
+  bool is_plain(std::index_sequence<J...> /*all*/) const {
+    const operand& a = operands_[K];
+    const auto is_clear_of = [&a](const operand& b) {
+      return !(a.written() || b.written()) || a.where.at + a.bytes() <= b.where.at ||
+             b.where.at + b.bytes() <= a.where.at;
+    };
+    return a.where.owner == nullptr && !a.where.on_gpu && ((J >= K || is_clear_of(operands_[J])) && ...);
+  }
+
   union {
     operand operands_[Count + 1];  // In a union, so that it is not cleared first.
   };
@@ -184,6 +203,14 @@ struct typed_job {
   std::size_t n;
   tuple<const Argument&...> arguments;
 
+  __attribute__((flatten)) static bool is_ready(void** pointers, const Argument&... a) {
+    if constexpr (leaves <= 6) {
+      if (operand_list<leaves>(a...).plainly_on_host(pointers)) return true;
+    }
+    operand_list<leaves> list(a...);
+    return ready_on_host(std::span<operand>(list), pointers);
+  }
+
   static std::size_t on_cpu(const void* erased, void* const* pointers, team& workers) {
     const auto& self = *static_cast<const typed_job*>(erased);
     // Only portable functions are given vector maths, so others can be cut finely before their cost is known.
@@ -243,25 +270,24 @@ struct call {
   std::size_t run(const shape& size, const Argument&... arguments) const {
     using typed = typed_job<Kernels, ForcedGpu, Argument...>;
     const typed self{size.n, {arguments...}};
-    operand_list<typed::leaves> list(arguments...);
-    const std::span<operand> operands = list;
 
     // Some calls are still planned and timed, in case the function or the machine has changed.
     static thread_local std::uint8_t calls = 0;
     std::array<void*, typed::leaves> pointers;
     const int threads = typed::timings.settled_threads(size.cost_follows, where);
     if (threads != 0 && (++calls & (threads == 1 ? 63 : 7)) != 0 &&
-        ready_on_host(operands, pointers.data())) {
+        typed::is_ready(pointers.data(), arguments...)) {
       team workers;
       workers.threads = threads;
       return typed::on_cpu(&self, pointers.data(), workers);
     }
 
+    operand_list<typed::leaves> list(arguments...);
     job work{from,
              where,
              size,
              &typed::timings,
-             operands,
+             list,
              &self,
              &typed::on_cpu,
              nullptr,
