@@ -15,11 +15,14 @@ namespace {
 
 using numbers = std::vector<int>;
 
+std::atomic<unsigned long long> calls{0};
+
 /// Whether `call` ran, rather than running out of memory.
 template <class F>
 bool runs(F call) {
   std::optional<yoke::error> refusal;
   bool ran = false;
+  ++calls;
   spare_this_thread(false);
   try {
     call();
@@ -78,6 +81,12 @@ void partition(yoke::policy /*policy*/, const numbers& values) {
   EXPECT_TRUE(ran ? moved == wanted : serial::sorted(moved) == serial::sorted(values));
 }
 
+void top(yoke::policy /*policy*/, const numbers& values) {
+  numbers best(std::min<std::size_t>(values.size(), values.size() % 2 == 0 ? 10 : 300));
+  const bool ran = runs([&] { yoke::top_k(values, best); });
+  EXPECT_TRUE(!ran || best == front(serial::sorted(values, std::greater<>{}), best.size()));
+}
+
 void resident(yoke::policy policy, const numbers& values) {
   yoke::vector<int> kept(values);
   const bool sorted = runs([&] { yoke::sort(policy, kept); });
@@ -88,8 +97,8 @@ void resident(yoke::policy policy, const numbers& values) {
 }
 
 void mix_calls(const std::vector<yoke::policy>& policies, double seconds) {
-  constexpr void (*steps[])(yoke::policy, const numbers&) = {sum,       scan,      sort,    sort_by_key,
-                                                             histogram, partition, resident};
+  constexpr void (*steps[])(yoke::policy, const numbers&) = {sum,       scan,      sort, sort_by_key,
+                                                             histogram, partition, top,  resident};
   const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
   static std::atomic<unsigned> seeds{0};
   std::vector<std::jthread> threads(16);
@@ -120,7 +129,7 @@ void soak(const std::vector<yoke::policy>& policies) {
   fail_one_allocation_in(0);
   yoke::wait();
   yoke::trim();
-  std::printf("%llu allocations failed; %td more are live\n",
+  std::printf("In %llu calls, %llu allocations failed; %td more are live\n", calls.load(),
               static_cast<unsigned long long>(failed_allocations()), live_allocations() - before);
   EXPECT_GT(failed_allocations(), 50U);
   // The planner keeps a record for each site and size that it meets.
