@@ -119,7 +119,7 @@ class operand_list {
   /// `ready_on_host` for the usual case, which a compiler can mostly settle: all are the user's host memory,
   /// and none that is written meets another.
   bool plainly_on_host(void** pointers) const {
-    return [&]<std::size_t... K>(std::index_sequence<K...> all) {
+    return [&]<std::size_t... K>([[maybe_unused]] std::index_sequence<K...> all) {
       ((pointers[K] = reinterpret_cast<void*>(operands_[K].where.at)), ...);
       return (is_plain<K>(all) && ...);
     }(std::make_index_sequence<Count>());
