@@ -39,8 +39,8 @@ void buffer::regrow(int place, std::size_t bytes) {
   if (!replica_in(place).current.empty()) {
     try {
       const std::size_t capacity = std::max(bytes, replica_in(place).capacity / 2 * 3);
-      replica grown{place, allocate_in(place, capacity), capacity,
-                    true,  replica_in(place).current,    replica_in(place).reserved};
+      replica grown{place, nullptr, capacity, true, replica_in(place).current, replica_in(place).reserved};
+      grown.data = allocate_in(place, capacity);  // Last, since copying the intervals may fail.
       const std::unique_ptr<replica, void (*)(replica*)> loser(&grown, [](replica* copy) { release(*copy); });
       copy_current(place, grown.data);
       return std::swap(grown, replica_in(place));
@@ -59,10 +59,10 @@ void buffer::regrow_managed(std::size_t bytes) {
   if (!grown) kind_ = memory_kind::copies;
   if (!replicas_.empty()) {
     fetch_locked(host_place, {0, size_});
-    const replica moved{host_place, grown ? grown.get() : allocate_in(host_place, capacity), capacity, !grown,
-                        replica_in(host_place).current};
-    copy_current(host_place, moved.data);
-    replicas_ = {moved};
+    std::vector<replica> moved{{host_place, grown.get(), capacity, !grown, replica_in(host_place).current}};
+    if (!grown) moved[0].data = allocate_in(host_place, capacity);
+    copy_current(host_place, moved[0].data);
+    replicas_ = std::move(moved);
   }
   managed_ = std::move(grown);
   managed_capacity_ = capacity;

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "plan/shortcut.hpp"
+#include "sites.hpp"
 #include "tune/findings.hpp"
 #include "tune/fit.hpp"
 
@@ -65,7 +66,7 @@ struct simulation {
   }
 
   int calls = 0;
-  site timings{};
+  site& timings = new_site();
   route last = route::alone;
   by_route<int> runs{};
 };
@@ -99,7 +100,7 @@ TEST(planner, is_not_misled_for_long_by_a_slow_timing_at_another_size) {
 
 TEST(planner, does_not_try_every_route_again_at_each_size_of_a_growing_call) {
   for (const double gpu_pace : {0.025, 0.7, 1.4, 5.0}) {
-    site timings;
+    site& timings = new_site();
     double total = 0;
     double best = 0;
     for (std::size_t size = 1 << 16; size <= 1 << 30; size *= 2) {
@@ -161,7 +162,7 @@ TEST(planner, tries_one_core_if_the_team_has_stalled_from_the_start) {
 }
 
 TEST(planner, lets_short_queued_calls_skip_it_for_a_while) {
-  site timings;
+  site& timings = new_site();
   const demand asked{{}, 1000};
   const offer device{.place = 1};
   allow_gpu_shortcut(timings, asked, {.taken = &device, .seconds = 5e-6, .timing_interval = 3}, {},

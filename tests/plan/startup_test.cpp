@@ -12,6 +12,7 @@
 
 #include "gpu.hpp"
 #include "memory/buffer.hpp"
+#include "sites.hpp"
 #include "yoke/cpu/primitives.hpp"
 #include "yoke/cpu/team.hpp"
 
@@ -111,7 +112,7 @@ class loop {
 
  private:
   std::shared_ptr<buffer> data_ = new_vector();
-  site timings_;
+  site& timings_ = new_site();
 };
 
 TEST(a_loop, starts_the_gpu_in_the_background_and_moves_its_vector_once) {
@@ -133,8 +134,8 @@ TEST(a_loop, starts_the_gpu_in_the_background_and_moves_its_vector_once) {
 TEST(a_new_vector, is_made_where_the_next_call_wants_it) {
   started = starting = true;
   for (const policy& reader : {policy(yoke::cpu), policy(fastest)}) {
-    site makes;
-    site reads;
+    site& makes = new_site();
+    site& reads = new_site();
     int made_on_gpu = 0;
     for (int round = 0; round < 10; ++round) {
       const std::shared_ptr<buffer> vector = new_vector();
@@ -155,7 +156,7 @@ TEST(a_new_vector, is_made_where_the_next_call_wants_it) {
 TEST(a_first_call, that_proves_heavy_leaves_the_rest_to_the_gpu_and_runs_no_index_twice) {
   static std::size_t on_cpu = 0;
   started = starting = true;
-  site timings;
+  site& timings = new_site();
   job work{};
   work.from = {"for_each_index", __FILE__, __LINE__};
   work.size = {1'000'000};

@@ -1,4 +1,6 @@
 // Mixed calls from 16 threads while allocations fail. Each call is right, or throws and loses no element.
+#include <malloc.h>
+
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
@@ -116,12 +118,19 @@ void mix_calls(const std::vector<yoke::policy>& policies, double seconds) {
   }
 }
 
+/// Unlike `live_allocations`, this has the vectors' blocks and scratch in it.
+std::ptrdiff_t heap_bytes() {
+  const struct mallinfo2 heap = mallinfo2();
+  return static_cast<std::ptrdiff_t>(heap.uordblks + heap.hblkhd);
+}
+
 void soak(const std::vector<yoke::policy>& policies) {
   const char* const given = std::getenv("YOKE_SOAK_SECONDS");
   spare_this_thread(true);
   mix_calls(policies, 0);
   yoke::trim();
   const std::ptrdiff_t before = live_allocations();
+  const std::ptrdiff_t bytes_before = heap_bytes();
   for (const unsigned many : {3, 20, 200}) {
     fail_one_allocation_in(many);
     mix_calls(policies, given == nullptr ? 0 : std::atof(given) / 3);
@@ -129,11 +138,13 @@ void soak(const std::vector<yoke::policy>& policies) {
   fail_one_allocation_in(0);
   yoke::wait();
   yoke::trim();
-  std::printf("In %llu calls, %llu allocations failed; %td more are live\n", calls.load(),
-              static_cast<unsigned long long>(failed_allocations()), live_allocations() - before);
+  std::printf("In %llu calls, %llu allocations failed; %td more are live, and %td more bytes\n", calls.load(),
+              static_cast<unsigned long long>(failed_allocations()), live_allocations() - before,
+              heap_bytes() - bytes_before);
   EXPECT_GT(failed_allocations(), 50U);
   // The planner keeps a record for each site and size that it meets.
   EXPECT_LT(live_allocations() - before, 600);
+  EXPECT_LT(heap_bytes() - bytes_before, 400'000);
 }
 
 TEST(soak, on_the_cpu) { soak({yoke::fastest, yoke::cpu, yoke::seq, yoke::split}); }
