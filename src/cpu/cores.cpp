@@ -100,9 +100,19 @@ void prepare_for_forks() {
 
 void run_on_openmp(const shares& work) {
   led_openmp = true;
+  // ThreadSanitizer cannot see libgomp's own ordering, so the work goes there and back through this.
+  static std::atomic<const shares*> posted;
+  posted.store(&work, std::memory_order_release);
   // Always the whole team: libgomp ends the threads that a smaller one leaves out.
 #pragma omp parallel num_threads(std::max(work.count, usable_cores()))
-  for (int k = omp_get_thread_num(); k < work.count; k += omp_get_num_threads()) work.call(work.context, k);
+  {
+    const shares& own = *posted.load(std::memory_order_acquire);
+    for (int k = omp_get_thread_num(); k < own.count; k += omp_get_num_threads()) own.call(own.context, k);
+#ifdef __SANITIZE_THREAD__
+    posted.exchange(&own, std::memory_order_release);
+#endif
+  }
+  static_cast<void>(posted.load(std::memory_order_acquire));
 }
 
 /// While it lasts, calls from this thread, and libraries built on OpenMP, keep to this thread.
