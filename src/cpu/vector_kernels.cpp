@@ -301,9 +301,13 @@ size_t split(const T* in, size_t n, T pivot, T* low, T* high) {
   for (; j + lanes<T> <= n; j += lanes<T>) {
     const auto v = hn::LoadU(d, in + j);
     const auto is_low = hn::Lt(v, hn::Set(d, pivot));
+    // Counted first: g++ 12 spills a widened mask without its upper half, and a sanitizer's calls force a
+    // spill.
+    size_t lows = hn::CountTrue(d, is_low);
+    asm volatile("" : "+r"(lows));
     hn::StoreU(hn::Compress(v, is_low), d, low + count);
     hn::StoreU(hn::Compress(v, hn::Not(is_low)), d, high + (j - count));
-    count += hn::CountTrue(d, is_low);
+    count += lows;
   }
   for (; j < n; ++j) {
     low[count] = high[j - count] = in[j];

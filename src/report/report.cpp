@@ -97,6 +97,8 @@ void finish_reports() noexcept try {
 
 #ifdef YOKE_DETAIL_NVTX
 profiler_range::profiler_range(const origin& from) {
+  // NVTX's own lazy start is a race between threads.
+  [[maybe_unused]] static const bool started = (nvtxInitialize(nullptr), true);
   nvtxRangePushA(profiler_attached() ? describe(from).c_str() : from.name);
 }
 profiler_range::~profiler_range() { nvtxRangePop(); }
