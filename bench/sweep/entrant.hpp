@@ -96,7 +96,7 @@ __attribute__((visibility("default"))) std::vector<entrant> cpu_peers(host_array
 template <class T>
 entrant yoke_on_host(host_arrays<T>& data);
 template <class T>
-entrant yoke_on_vectors(host_arrays<T>& data);
+entrant yoke_on_vectors(host_arrays<T>& host);
 /// In device memory. These two need nvcc.
 template <class T>
 entrant yoke_on_device(host_arrays<T>& data);
