@@ -219,12 +219,15 @@ std::size_t tls::open(std::span<std::byte> bytes) {
     }
     const std::lock_guard lock(inside_);
     std::size_t got = 0;
+    // The program's own use of OpenSSL may have left errors, which would be taken for this read's.
+    if (ERR_peek_error() != 0) ERR_clear_error();
     in_.in_use = true;
     const int result = SSL_read_ex(ssl_.get(), bytes.data(), bytes.size(), &got);
     in_.in_use = false;
-    decrypted_left_ = SSL_pending(ssl_.get()) > 0;
+    decrypted_left_ = result == 1 && SSL_pending(ssl_.get()) > 0;
     if (result == 1) return got;
-    if (!SSL_want_read(ssl_.get()) || in_.first != in_.last) fail("the connection's bytes were damaged");
+    if (SSL_get_error(ssl_.get(), result) != SSL_ERROR_WANT_READ || in_.first != in_.last)
+      fail("the connection's bytes were damaged");
   }
   return 0;
 }

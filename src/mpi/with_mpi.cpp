@@ -64,7 +64,8 @@ struct opening {
   static inline riders carried{};  ///< An operator gets no argument of its own.
 
   // NOLINTNEXTLINE(readability-non-const-parameter): MPI's signature
-  static void merge(void* from, void* into, int* /*count*/, MPI_Datatype* /*type*/) {
+  static void merge(void* from, void* into, int* count, MPI_Datatype* /*type*/) {
+    if (*count == 0) return;  // MPI may cut the one element into pieces, some of them empty.
     opening in, out;
     std::memcpy(&in, from, sizeof in);
     std::memcpy(&out, into, sizeof out);
