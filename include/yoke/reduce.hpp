@@ -95,13 +95,6 @@ struct segmented_reduce_body {
   }
 };
 
-struct one {
-  template <class X>
-  YOKE_DETAIL_INLINE std::size_t operator()(const X& /*element*/) const {
-    return 1;
-  }
-};
-
 /// How many elements a filtered view has.
 template <class Call, class In>
 std::size_t count_kept(const Call& call, const In& in) {

@@ -2,10 +2,11 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <mutex>
+#include <cstring>
 #include <span>
 #include <vector>
 
+#include "cpu/counting.hpp"
 #include "cpu/sort_unsigned.hpp"
 #include "yoke/cpu/sort.hpp"
 
@@ -120,18 +121,38 @@ void sort_as(team& workers, Bits* keys, size_t n, const number_order& order) {
 template <class T, class Bits = typename key_code<T>::bits>
 class ranked_sort {
  public:
-  ranked_sort(Bits* keys, size_t n, bool descending, uint64_t* words)
+  ranked_sort(team& workers, Bits* keys, size_t n, bool descending, uint64_t* words)
       : keys_(keys),
         n_(n),
         descending_(descending),
         words_(words),
-        index_bits_(static_cast<int>(std::bit_width(n - 1))) {}
+        index_bits_(static_cast<int>(std::bit_width(n - 1))),
+        varying_(varying_bits(workers)) {}
+
+  [[nodiscard]] auto count_kinds(team& workers) const {
+    const size_t kinds = size_t{1} << varying_;
+    return counted(workers, n_, kinds, [*this, kinds](size_t i) { return rank(i) & (kinds - 1); });
+  }
+
+  /// If the keys are integers of few kinds, sorts them and `values` in one pass, with the words as scratch.
+  template <class Value>
+  bool sort_with(team& workers, std::byte* values) const {
+    if (!std::is_integral_v<T> || !has_few_kinds()) return false;
+    auto* const moved = reinterpret_cast<Value*>(words_);
+    const auto places = count_kinds(workers);
+    places.scatter([moved, values](size_t place, size_t i) {
+      std::memcpy(moved + place, values + i * sizeof(Value), sizeof(Value));
+    });
+    const Bits common = rank(0) >> varying_ << varying_;
+    places.fill(keys_, [*this, common](size_t kind) { return key_of(static_cast<Bits>(common | kind)); });
+    on_cpu::map::run(crew<true>{workers}, n_ * sizeof(Value), reinterpret_cast<std::byte*>(moved), values);
+    return true;
+  }
 
   void sort(team& workers) const {
-    const int varying = varying_bits(workers);
-    const int dropped = std::max(0, varying + index_bits_ - 64);
-    if (varying <= most_counted_bits && n_ >> varying != 0 && n_ >= widest_lanes) {
-      count_into_place(workers, size_t{1} << varying);
+    const int dropped = std::max(0, varying_ + index_bits_ - 64);
+    if (has_few_kinds()) {
+      count_kinds(workers).scatter([*this](size_t place, size_t i) { words_[place] = word(i, 0); });
     } else {
       for_indices(workers, n_, [*this, dropped](size_t i) { words_[i] = word(i, dropped); });
       sort_unsigned(workers, words_, n_);
@@ -181,32 +202,8 @@ class ranked_sort {
         std::bit_width(or_over<Bits>(workers, n_, [*this, first](size_t i) { return rank(i) ^ first; })));
   }
 
-  /// Writes the words in order, for keys whose ranks differ only in their remainders by `kinds`.
-  void count_into_place(team& workers, size_t kinds) const {
-    const size_t length = std::max(divide_up(n_, static_cast<size_t>(workers.threads)), 4 * kinds);
-    const int ranges = static_cast<int>(divide_up(n_, length));
-    const scratch<size_t> places(kinds, ranges);
-    workers.for_ranges_of(length, n_,
-                          [&places, length, kinds, *this](size_t begin, size_t end, int /*worker*/) {
-                            size_t* const counts = places.row(static_cast<int>(begin / length));
-                            std::fill_n(counts, kinds, 0);
-                            const ranked_sort own = *this;
-                            for (size_t i = begin, mask = kinds - 1; i < end; ++i)
-                              ++counts[own.rank(i) & mask];
-                          });
-    for (size_t kind = 0, total = 0; kind < kinds; ++kind) {
-      for (int range = 0; range < ranges; ++range) {
-        const size_t count = std::exchange(places.row(range)[kind], total);
-        total += count;
-      }
-    }
-    workers.for_ranges_of(length, n_,
-                          [&places, length, kinds, *this](size_t begin, size_t end, int /*worker*/) {
-                            size_t* const next = places.row(static_cast<int>(begin / length));
-                            const ranked_sort own = *this;
-                            for (size_t i = begin, mask = kinds - 1; i < end; ++i)
-                              own.words_[next[own.rank(i) & mask]++] = own.word(i, 0);
-                          });
+  [[nodiscard]] bool has_few_kinds() const {
+    return varying_ <= most_counted_bits && 4 * n_ >> varying_ != 0 && n_ >= widest_lanes;
   }
 
   /// Orders each run of words that are equal but for their index by the next of the `dropped` bits.
@@ -263,6 +260,7 @@ class ranked_sort {
   bool descending_;
   uint64_t* words_;
   int index_bits_;
+  int varying_;  ///< The keys' ranks differ only in this many last bits.
 };
 
 /// Counts, with vectors, the splitters that each key comes after.
@@ -298,12 +296,12 @@ void find_buckets(const join_step& step, const void* keys, const number_order& o
   });
 }
 
-bool numbers_in_order(team& workers, const void* keys, size_t n, const number_order& order) {
+remedy remedy_for_numbers(team& workers, const void* keys, size_t n, const number_order& order) {
   return with_number(order.type, [&]<class T>(T /*zero*/) {
     const auto descends = [at = static_cast<const T*>(keys), descending = order.descending](size_t i) {
       return stable_rank(at[i + 1], descending) < stable_rank(at[i], descending);
     };
-    return on_cpu::is_in_order(crew<true>{workers}, n, descends);
+    return on_cpu::remedy_for(crew<true>{workers}, n, descends);
   });
 }
 
@@ -313,12 +311,16 @@ void sort_numbers(team& workers, void* keys, size_t n, const number_order& order
   });
 }
 
-void sort_numbers_with_sources(team& workers, void* keys, size_t n, const number_order& order,
-                               uint64_t* sources) {
-  if (n == 0) return;
-  with_number(order.type, [&]<class T>(T /*zero*/) {
-    ranked_sort<T>(static_cast<typename key_code<T>::bits*>(keys), n, order.descending, sources)
-        .sort(workers);
+bool sort_numbers_with(team& workers, void* keys, size_t n, const number_order& order, void* values,
+                       size_t value_bytes, uint64_t* sources) {
+  return with_number(order.type, [&]<class T>(T /*zero*/) {
+    const ranked_sort<T> ranked(workers, static_cast<typename key_code<T>::bits*>(keys), n, order.descending,
+                                sources);
+    auto* const column = static_cast<std::byte*>(values);
+    if (value_bytes == 4 && ranked.template sort_with<std::uint32_t>(workers, column)) return true;
+    if (value_bytes == 8 && ranked.template sort_with<uint64_t>(workers, column)) return true;
+    ranked.sort(workers);
+    return false;
   });
 }
 

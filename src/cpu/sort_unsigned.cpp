@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include "cpu/counting.hpp"
 #include "cpu/vector_kernels.hpp"
 
 namespace yoke::detail {
@@ -122,20 +122,17 @@ void swap_misplaced(const segment<T>& part, const size_t* lows, size_t share) {
 }
 
 void sort_bytes(team& workers, std::uint8_t* keys, size_t n) {
-  using counts = std::array<size_t, 256>;
-  if (n < 64) return std::sort(keys, keys + n);
-  std::vector<counts> own(static_cast<size_t>(workers.threads));
-  workers.for_ranges(n, widest_lanes, [&](size_t begin, size_t end, int worker) {
-    counts& count = own[static_cast<size_t>(worker)];
-    for (size_t i = begin; i < end; ++i) ++count[keys[i]];
-  });
-  std::array<size_t, 257> starts{};
-  for (size_t key = 0; key < 256; ++key) {
-    starts[key + 1] = starts[key];
-    for (const counts& count : own) starts[key + 1] += count[key];
+  constexpr size_t kinds = 256;
+  constexpr size_t few = 128;
+  if (n <= few) {
+    std::array<std::uint16_t, few> wide;
+    std::copy_n(keys, n, wide.begin());
+    sort_alone(wide.data(), n);
+    std::copy_n(wide.begin(), n, keys);
+    return;
   }
-  workers.run(256, team::order::any, [&](size_t key, int /*worker*/) {
-    std::memset(keys + starts[key], static_cast<int>(key), starts[key + 1] - starts[key]);
+  counted(workers, n, kinds, [keys](size_t i) { return keys[i]; }).fill(keys, [](size_t kind) {
+    return static_cast<std::uint8_t>(kind);
   });
 }
 

@@ -51,6 +51,16 @@ HWY_INLINE T halve(T* lane) {
   }
 }
 
+/// The same for up to 16 elements, in registers: the lanes from `First` in steps of `Step`.
+template <size_t First, size_t Step, class T>
+HWY_INLINE T sum_few(const T* in, size_t n) {
+  if constexpr (Step == 16) {
+    return First < n ? in[First] : neutral<plus>(T{});
+  } else {
+    return sum_few<First, 2 * Step>(in, n) + sum_few<First + Step, 2 * Step>(in, n);
+  }
+}
+
 template <class T>
 HWY_INLINE T sum_one_tile(const T* in, size_t n) {
   const tag<T> d;
@@ -78,6 +88,10 @@ HWY_INLINE T sum_one_tile(const T* in, size_t n) {
 
 template <class T>
 void sum_tiles(const T* in, size_t n, T* sums) {
+  if (n != 0 && n <= 16) {
+    *sums = sum_few<0, 1>(in, n);
+    return;
+  }
   for (size_t at = 0; at < n; at += sum_tile)
     sums[at / sum_tile] = sum_one_tile(in + at, std::min(sum_tile, n - at));
 }
@@ -219,6 +233,12 @@ class running_sums {
     const uint64_t starts = sums_.starts(at, Count * lanes<T>);
     vector_of<T> v[Count];
     for (size_t k = 0; k < Count; ++k) v[k] = hn::LoadU(d, in + at + k * lanes<T>);
+    if (Sums::restarts && (~starts << (word_bits - Count * lanes<T>)) == 0) {
+      // Each element is a run.
+      for (size_t k = 0; k < Count; ++k) sums_.put(at + k * lanes<T>, v[k]);
+      carry_ = hn::TableLookupLanes(v[Count - 1], last_);
+      return;
+    }
     // At step s, the lanes whose run and vector reach back 2^s lanes.
     uint64_t reach = ~(starts | first_lanes);
 #pragma GCC unroll 4
@@ -278,6 +298,12 @@ size_t compress(const void* from, const uint8_t* flags, size_t n, void* to) {
   for (size_t at = 0; at < n; at += word_bits) {
     const size_t length = std::min(word_bits, n - at);
     uint64_t word = flag_bits(flags + at, length);
+    if (word == 0) continue;
+    if (word == ~uint64_t{0}) {
+      for (size_t j = 0; j < word_bits; j += lanes<T>, out += lanes<T>)
+        hn::StoreU(hn::LoadU(tag<T>{}, in + at + j), tag<T>{}, out);
+      continue;
+    }
     size_t j = 0;
     if constexpr (sizeof(T) >= 4 && lanes<T> >= 4) {
       const tag<T> d;

@@ -7,6 +7,7 @@
 #include "yoke/cpu/output.hpp"
 #include "yoke/cpu/team.hpp"
 #include "yoke/detail/cursor.hpp"
+#include "yoke/detail/guided.hpp"
 
 namespace yoke::detail::on_cpu {
 
@@ -78,8 +79,20 @@ struct checked : assisting {
  private:
   template <class Crew, class Condition>
   static void check(const Condition& condition, std::size_t begin, std::size_t end) {
-    if (Crew::any(begin, end, [condition](std::size_t i) YOKE_DETAIL_FLAT { return !condition.holds(i); }))
-      condition.broken.raise();
+    if constexpr (std::is_same_v<decltype(condition.rule), index_below>) {
+      // Only the largest index is asked about, since it is found in lanes of the indices' own width.
+      using index = yielded_t<decltype(condition.cursor)>;
+      using bits = unsigned_of_size<sizeof(index)>;
+      const auto larger = [indices = condition.cursor](bits most, std::size_t i) YOKE_DETAIL_FLAT {
+        const auto next = static_cast<bits>(indices[i]);
+        return next > most ? next : most;
+      };
+      const auto largest = static_cast<index>(Crew::fold(begin, end, bits{0}, larger));
+      if (begin != end && !condition.rule(&largest, 0)) condition.broken.raise();
+    } else {
+      if (Crew::any(begin, end, [condition](std::size_t i) YOKE_DETAIL_FLAT { return !condition.holds(i); }))
+        condition.broken.raise();
+    }
   }
 };
 

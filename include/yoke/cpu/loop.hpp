@@ -21,6 +21,17 @@ enum class vector_set : std::uint8_t { baseline, avx2, avx512 };
 /// Set before the first call runs, from the CPU and YOKE_VECTOR.
 extern std::atomic<vector_set> vectors_in_use;
 
+inline bool has_avx512() { return vectors_in_use.load(std::memory_order_relaxed) == vector_set::avx512; }
+
+/// Whether floating arithmetic under a condition is vectorised. It may trap, so g++ needs masks for that.
+inline bool vectorises_under_conditions() {
+#ifdef __clang__
+  return true;
+#else
+  return has_avx512();
+#endif
+}
+
 /// The most elements in a vector.
 inline constexpr std::size_t widest_lanes = 64;
 
@@ -53,7 +64,7 @@ auto on_widest_vectors(const Kernel& kernel) {
   return detail::on_baseline(kernel);
 }
 
-/// `total = step(total, i)` over [begin, end), for an integer `total`.
+/// `total = step(total, i)` over [begin, end), for a `total` of integers.
 template <class T, class Step>
 inline YOKE_DETAIL_FLAT T vector_fold(std::size_t begin, std::size_t end, T total, const Step& step) {
 #ifdef __clang__

@@ -14,17 +14,28 @@
 
 namespace yoke::detail::on_cpu {
 
+/// All ones or 0, in a way that the compiler cannot make a branch of.
+inline YOKE_DETAIL_FLAT std::size_t as_mask(bool condition) {
+  std::size_t answer = condition ? 1 : 0;
+  asm("" : "+r"(answer));
+  return 0 - answer;
+}
+
+/// `y` where `mask` is all ones, and `x` where it is 0.
+inline YOKE_DETAIL_FLAT std::size_t choose(std::size_t x, std::size_t y, std::size_t mask) {
+  return x ^ ((x ^ y) & mask);
+}
+
 /// `b[j]` where `mask` is all ones and `a[i]` where it is 0, with no branch. Unless `a` and `b` are pointers,
 /// they are the same cursor.
 template <class From>
 inline YOKE_DETAIL_FLAT decltype(auto) either(const From& a, std::size_t i, [[maybe_unused]] const From& b,
                                               std::size_t j, std::size_t mask) {
-  const auto choose = [mask](std::size_t x, std::size_t y) YOKE_DETAIL_FLAT { return x ^ ((x ^ y) & mask); };
   if constexpr (std::is_pointer_v<From>) {
     return *reinterpret_cast<From>(
-        choose(reinterpret_cast<std::uintptr_t>(a + i), reinterpret_cast<std::uintptr_t>(b + j)));
+        choose(reinterpret_cast<std::uintptr_t>(a + i), reinterpret_cast<std::uintptr_t>(b + j), mask));
   } else {
-    return a[choose(i, j)];
+    return a[choose(i, j, mask)];
   }
 }
 
@@ -39,12 +50,8 @@ void merge_pair(const run_of<From>& first, const run_of<From>& second, const To 
   std::size_t a_low = first.begin, a_high = first.end, b_low = second.begin, b_high = second.end;
   const std::size_t count = a_high - a_low + b_high - b_low;
   std::size_t low = at, high = at + count;
-  // As a mask that the compiler cannot make a branch of.
-  const auto overtakes = [&](std::size_t j, std::size_t i) YOKE_DETAIL_FLAT {
-    std::size_t answer = less(b[j], a[i]) ? 1 : 0;
-    asm("" : "+r"(answer));
-    return 0 - answer;
-  };
+  const auto overtakes = [&](std::size_t j, std::size_t i)
+                             YOKE_DETAIL_FLAT { return on_cpu::as_mask(less(b[j], a[i])); };
   const auto take = [&](const From& from, std::size_t& next, std::size_t many) YOKE_DETAIL_FLAT {
     if constexpr (same_plain_memory<From, To>) {
       if (many >= stretch) {

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "yoke/cpu/kept.hpp"
 #include "yoke/cpu/primitives.hpp"
 #include "yoke/cpu/team.hpp"
 #include "yoke/detail/cursor.hpp"
@@ -91,6 +92,30 @@ void move_out(Crew crew, T* from, std::size_t count, const Out& out, std::size_t
   }
 }
 
+/// `as_array` for functions that follow a filter, where they would not vectorise under its condition.
+template <class T, class Crew, class In>
+void compute_kept(Crew crew, const In in, std::size_t begin, std::size_t end, T* buffer, const T missing) {
+  constexpr std::size_t block = most_listed;
+  const auto count = [kept = keeps<In>{in}](unsigned so_far, std::size_t i)
+                         YOKE_DETAIL_FLAT { return so_far + (kept(i) ? 1U : 0U); };
+  for (std::size_t at = begin; at < end; at += block) {
+    T* const to = buffer + (at - begin);
+    const std::size_t length = std::min(block, end - at);
+    const std::size_t kept = crew.fold(at, at + length, 0U, count);
+    if (kept == length) {
+      crew.loop(0, length, [dense = on_cpu::unfiltered(in), to, at](std::size_t j) YOKE_DETAIL_FLAT {
+        to[j] = detail::as<T>(dense[at + j]);
+      });
+      continue;
+    }
+    std::fill_n(to, length, missing);
+    if (kept == 0) continue;
+    on_cpu::for_listed(in, at, at + length, [to, at](std::size_t i, const auto& x) YOKE_DETAIL_FLAT {
+      to[i - at] = detail::as<T>(x);
+    });
+  }
+}
+
 /// Elements [begin, end) as an array of `T`: the range's own if it is one, or else `buffer`, filled. Where a
 /// filter leaves an index out, `buffer` gets `missing`.
 template <class T, class Crew, class In, class Missing = nothing>
@@ -99,6 +124,12 @@ const T* as_array(Crew crew, const In& in, std::size_t begin, std::size_t end, T
   if constexpr (points_to<In, T>) {
     return reinterpret_cast<const T*>(in + begin);
   } else {
+    if constexpr (sparse<In> && Crew::vectorises && requires { in.f; }) {
+      if (!vectorises_under_conditions()) {
+        on_cpu::compute_kept(crew, in, begin, end, buffer, T(missing));
+        return buffer;
+      }
+    }
     crew.loop(0, end - begin, [=](std::size_t j) YOKE_DETAIL_FLAT {
       if constexpr (sparse<In>) {
         T value = missing;

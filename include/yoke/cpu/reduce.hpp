@@ -10,72 +10,14 @@
 #include <vector>
 
 #include "yoke/cpu/elementwise.hpp"
+#include "yoke/cpu/first.hpp"
+#include "yoke/cpu/folds.hpp"
 #include "yoke/cpu/output.hpp"
 #include "yoke/cpu/scratch.hpp"
 #include "yoke/detail/fold.hpp"
 #include "yoke/detail/order.hpp"
 
 namespace yoke::detail::on_cpu {
-
-/// The reduction of the elements of [begin, end), in order, if there are any.
-template <class A, class In, class Op>
-std::optional<A> fold_in_order(const In& in, std::size_t begin, std::size_t end, const Op& op) {
-  std::optional<A> first;
-  for (; begin < end && !first; ++begin) {
-    detail::visit(in, begin, [&](auto&& x) { first.emplace(detail::as<A>(std::forward<decltype(x)>(x))); });
-  }
-  if (!first) return first;
-  A total = std::move(*first);
-  for (; begin < end; ++begin) {
-    detail::visit(in, begin, [&](auto&& x) {
-      total = detail::combine<A>(op, std::move(total), detail::as<A>(std::forward<decltype(x)>(x)));
-    });
-  }
-  return total;
-}
-
-/// The same for plain elements and no filter. A total waits for the step before, so neighbours are combined
-/// four at a time apart from it; and numbers twice more before that, with vectors.
-template <class A, class In, class Op>
-A fold_by_fours(const In& in, std::size_t begin, std::size_t end, const Op& op) {
-  const auto four = [op](const auto& from, std::size_t i) YOKE_DETAIL_FLAT {
-    return op(detail::combine<A>(op, detail::as<A>(from[i]), detail::as<A>(from[i + 1])),
-              detail::combine<A>(op, detail::as<A>(from[i + 2]), detail::as<A>(from[i + 3])));
-  };
-  using result = value_of_t<decltype(four(in, 0))>;
-  A total = detail::as<A>(in[begin++]);
-  constexpr std::size_t block = 256;
-  if constexpr (!number<result> && std::has_unique_object_representations_v<A>) {
-    // A compiler can itself vectorise extremes and sums of integer members; at -O2, in a loop of constant
-    // length.
-    const std::size_t stop = end - (end - begin) % block;
-    total = detail::on_widest_vectors([=]() YOKE_DETAIL_FLAT {
-      A sum = total;
-      for (std::size_t at = begin; at < stop; at += block) {
-        for (std::size_t j = 0; j < block; ++j) sum = detail::combine<A>(op, sum, detail::as<A>(in[at + j]));
-      }
-      return sum;
-    });
-    begin = stop;
-  } else if constexpr (number<result>) {
-    for (; begin + block <= end; begin += block) {
-      alignas(64) result storage[block / 4 + block / 16];
-      result* const quarter = storage;
-      result* const rest = storage + block / 4;
-      detail::on_widest_vectors([=]() YOKE_DETAIL_FLAT {
-        detail::vector_loop(0, block / 4,
-                            [&](std::size_t j) YOKE_DETAIL_FLAT { quarter[j] = four(in, begin + 4 * j); });
-        detail::vector_loop(0, block / 16,
-                            [&](std::size_t j) YOKE_DETAIL_FLAT { rest[j] = four(quarter, 4 * j); });
-      });
-      for (std::size_t j = 0; j < block / 16; j += 4)
-        total = detail::combine<A>(op, total, detail::as<A>(four(rest, j)));
-    }
-  }
-  for (; begin + 4 <= end; begin += 4) total = detail::combine<A>(op, total, detail::as<A>(four(in, begin)));
-  for (; begin < end; ++begin) total = detail::combine<A>(op, total, detail::as<A>(in[begin]));
-  return total;
-}
 
 /// Reduces ranges on all threads with `fold(begin, end)`, which gives an optional, and then their results in
 /// order.
@@ -167,8 +109,9 @@ std::optional<ranked<T>> first_in_order(Crew crew, const In& in, std::size_t beg
     }
   }
   if (winner == nullptr) return std::nullopt;
-  std::size_t j = 0;
-  while (detail::stable_rank(winner[j], Descending) != best) ++j;
+  const std::size_t j = on_cpu::first_where<rank>(
+      crew, 0, std::min(block, end - winner_at),
+      [=](std::size_t k) YOKE_DETAIL_FLAT { return detail::stable_rank(winner[k], Descending) == best; });
   return ranked<T>{winner[j], winner_at + j};
 }
 
@@ -185,23 +128,21 @@ struct reduce : assisting {
       if (partials != nullptr) return;
       if (n != 0) total = on_cpu::sum_levels(own.row(), tiles);
     } else if constexpr (lane_operator<Op, A> && std::is_integral_v<A>) {
-      const A start = neutral<Op>(init);
       total = on_cpu::fold_ranges<A>(crew, n, op, [&](std::size_t begin, std::size_t end) {
-        return crew.fold(begin, end, start, [in, start](A sum, std::size_t i) YOKE_DETAIL_FLAT {
-          A value = start;
-          detail::visit(in, i, assign_to<A>{value});
-          return static_cast<A>(Op{}(sum, value));
-        });
+        return on_cpu::fold_in_lanes<Op>(crew, in, begin, end, neutral<Op>(init));
       });
     } else if constexpr (lane_operator<Op, A> && !sparse<In>) {
       total = on_cpu::fold_ranges<A>(crew, n, op, [&](std::size_t begin, std::size_t end) {
         const auto best = on_cpu::first_in_order<A, std::is_same_v<Op, maximum>>(crew, in, begin, end);
         return best ? std::optional<A>(best->value) : std::nullopt;
       });
-    } else if constexpr (std::is_same_v<Crew, detail::crew<true>> && !sparse<In> && plain<A> &&
-                         sizeof(A) <= 32) {
+    } else if constexpr (Crew::vectorises && plain<A> && sizeof(A) <= 32) {
       total = on_cpu::fold_ranges<A>(crew, n, op, [&](std::size_t begin, std::size_t end) {
-        return begin == end ? std::nullopt : std::optional<A>(on_cpu::fold_by_fours<A>(in, begin, end, op));
+        if constexpr (sparse<In>) {
+          return on_cpu::fold_kept<A>(in, begin, end, op);
+        } else {
+          return begin == end ? std::nullopt : std::optional<A>(on_cpu::fold_plain<A>(in, begin, end, op));
+        }
       });
     } else {
       total = on_cpu::fold_ranges<A>(crew, n, op, [&](std::size_t begin, std::size_t end) {

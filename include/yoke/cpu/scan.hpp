@@ -85,6 +85,15 @@ struct scan : assisting {
       if (crew->part != nullptr && crew->part->carry != nullptr)
         return add_carry<present<Init>>(crew.workers, n, op, reinterpret_cast<A*>(out));
     }
+    if constexpr (plain<A>) {
+      // An integer adds in one cycle, so vectors gain only where they have many lanes for it and for its key.
+      bool vectors_pay = vector_sum<Op, A>;
+      if constexpr (std::is_integral_v<A> && present<Keys>) vectors_pay &= number<yielded_t<Keys>>;
+      if constexpr (std::is_integral_v<A> && sizeof(A) == 8 && !present<Keys>) vectors_pay &= has_avx512();
+      const bool plainly = n < widest_lanes || (!vectors_pay && crew->threads == 1);
+      if (plainly && n != 0 && crew->part == nullptr)
+        return scan_alone(n, keys, equal, values, op, init, out);
+    }
     if constexpr (vector_sum<Op, A> && !present<Keys> && !present<Init> && points_to<Values, A> &&
                   points_to<Out, A>) {
       // One thread knows each carry beforehand, and gets the same bits in a single pass.
@@ -97,11 +106,6 @@ struct scan : assisting {
         if (crew->partials() != nullptr) *static_cast<A*>(crew->partials()) = carry;
         return;
       }
-    }
-    if constexpr (plain<A>) {
-      const bool plainly = n < widest_lanes || (!vector_sum<Op, A> && crew->threads == 1);
-      if (plainly && n != 0 && crew->part == nullptr)
-        return scan_alone(n, keys, equal, values, op, init, out);
     }
     const scratch<A> totals(std::min(n, length), crew->threads);
     const scratch<std::uint8_t> flags(present<Keys> ? std::min(n, length) + 1 : 0, crew->threads);
@@ -153,8 +157,8 @@ struct scan : assisting {
   }
 
  private:
-  /// In one pass and no scratch, for what vectors cannot speed up. An element is written once the next has
-  /// been read.
+  /// In one pass and no scratch, for what vectors cannot speed up. An element is written once the next
+  /// key has been read.
   template <class Keys, class Equal, class Values, class Op, class Init, class Out>
   static void scan_alone(std::size_t n, [[maybe_unused]] const Keys keys, [[maybe_unused]] const Equal equal,
                          const Values values, const Op op, [[maybe_unused]] const Init init, const Out out) {
@@ -169,6 +173,13 @@ struct scan : assisting {
         detail::store(out, i, std::exchange(total, next));
       }
       detail::store(out, n - 1, total);
+    } else if constexpr (!present<Keys>) {
+      A total = detail::as<A>(values[0]);
+      detail::store(out, 0, total);
+      for (std::size_t i = 1; i < n; ++i) {
+        total = detail::combine<A>(op, total, detail::as<A>(values[i]));
+        detail::store(out, i, total);
+      }
     } else {
       A total = detail::as<A>(values[0]);
       for (std::size_t i = 1; i < n; ++i) {

@@ -21,7 +21,7 @@ struct find : assisting {
     // Short ranges in turn, so that all threads search near the front.
     const std::size_t length = std::min(crew->range_length(n, crew.grain()), longest_range);
     const auto search = [&](std::size_t begin, std::size_t end, int /*worker*/) {
-      const std::size_t longest_block = crew->heavy ? 1 : 4 * widest_lanes;
+      const std::size_t longest_block = crew->heavy ? 1 : 16 * widest_lanes;
       std::size_t block = crew.grain();
       for (std::size_t at = begin; at < end && at < first.load(std::memory_order_relaxed);) {
         const std::size_t stop = std::min(end, at + block);
@@ -29,7 +29,7 @@ struct find : assisting {
         for (std::size_t seen = n; found < seen && !first.compare_exchange_weak(seen, found);) {
         }
         at = stop;
-        block = std::min(2 * block, longest_block);
+        block = std::min(4 * block, longest_block);
       }
     };
     crew->for_ranges_of(length, n, search, team::order::in_turn);
@@ -52,31 +52,15 @@ struct find : assisting {
   }
 
  private:
-  /// Or `no_index`. Vectors count from the block's end, in 32 bits, which fill more lanes than an index does.
-  template <bool Vectorise, class In>
-  static std::size_t first_kept(crew<Vectorise> with, const In& in, std::size_t begin, std::size_t end) {
-    const auto kept = [in](std::size_t i) YOKE_DETAIL_FLAT {
-      std::uint32_t mask = 0;
-      in.visit(i, [&](const auto& /*element*/) YOKE_DETAIL_FLAT { mask = ~0U; });
-      return mask;
-    };
-    if constexpr (Vectorise) {
-      const auto length = static_cast<std::uint32_t>(end - begin);
-      const std::uint32_t most =
-          with.fold(0, length, std::uint32_t{0}, [=](std::uint32_t so_far, std::size_t j) YOKE_DETAIL_FLAT {
-            const std::uint32_t left = (length - static_cast<std::uint32_t>(j)) & kept(begin + j);
-            return left > so_far ? left : so_far;
-          });
-      return most != 0 ? end - most : no_index;
+  /// Or `no_index`.
+  template <class Crew, class In>
+  static std::size_t first_kept(Crew crew, const In& in, std::size_t begin, std::size_t end) {
+    const keeps<In> kept{in};
+    // Vectors gain nothing on structs, whose members they would have to pick apart.
+    if constexpr (Crew::vectorises && (number<yielded_t<In>> || tuple_like<yielded_t<In>>)) {
+      return on_cpu::first_where<lane_for<yielded_t<In>>>(crew, begin, end, kept);
     } else {
-      std::size_t i = begin;
-      for (; i + 4 <= end; i += 4) {
-        if (kept(i) != 0 || kept(i + 1) != 0 || kept(i + 2) != 0 || kept(i + 3) != 0) break;
-      }
-      for (; i < end; ++i) {
-        if (kept(i) != 0) return i;
-      }
-      return no_index;
+      return on_cpu::first_in_turn(begin, end, kept);
     }
   }
 };
@@ -96,13 +80,7 @@ struct extreme : assisting {
             constexpr bool descending = Largest == std::is_same_v<Less, detail::less>;
             return on_cpu::first_in_order<T, descending>(crew, in, begin, end);
           } else {
-            std::optional<ranked<T>> so_far;
-            for (std::size_t i = begin; i < end; ++i) {
-              detail::visit(in, i, [&](const T& x) {
-                if (!detail::is_nan(x) && (!so_far || op.beats(x, so_far->value))) so_far = ranked<T>{x, i};
-              });
-            }
-            return so_far;
+            return first_best(in, begin, end, op);
           }
         });
     if (crew->partials() == nullptr) {
@@ -124,6 +102,25 @@ struct extreme : assisting {
       *out = at + best->index % sum_tile;
     }
     return *out;
+  }
+
+ private:
+  template <class In, class Op>
+  static std::optional<ranked<T>> first_best(const In& in, std::size_t begin, std::size_t end, const Op& op) {
+    std::optional<ranked<T>> first;
+    for (; begin < end && !first; ++begin) {
+      detail::visit(in, begin, [&](const T& x) {
+        if (!detail::is_nan(x)) first = ranked<T>{x, begin};
+      });
+    }
+    if (!first) return first;
+    ranked<T> best = std::move(*first);
+    for (std::size_t i = begin; i < end; ++i) {
+      detail::visit(in, i, [&](const T& x) {
+        if (!detail::is_nan(x) && op.beats(x, best.value)) best = {x, i};
+      });
+    }
+    return best;
   }
 };
 

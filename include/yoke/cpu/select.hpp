@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "yoke/cpu/elementwise.hpp"
+#include "yoke/cpu/folds.hpp"
 #include "yoke/cpu/scan.hpp"
 #include "yoke/detail/job.hpp"
 
@@ -73,6 +74,10 @@ struct select {
         const T* values = flag_block(crew, in, at, length, &storage[0].value, flags);
         count += compress(values, flags, length, sizeof(T), to + count);
       }
+    } else if constexpr (plain<T> && Crew::vectorises) {
+      on_cpu::for_kept(in, begin, end, [&](std::size_t /*i*/, const auto& x) YOKE_DETAIL_FLAT {
+        to[count++] = detail::as<T>(x);
+      });
     } else {
       for (std::size_t i = begin; i < end; ++i) {
         in.visit(i, [&](auto&& x) {
@@ -180,10 +185,7 @@ struct runs : assisting {
         on_cpu::find_heads(crew, keys, equal, begin, end, n, heads);
         closes = std::exchange(heads[end - begin], 1) != 0;
         heads[0] = 1;
-        if constexpr (present<A>) {
-          on_cpu::running_totals(crew, values, op, heads, begin, end, totals);
-          on_cpu::pack(totals, heads + 1, end - begin, totals);
-        }
+        if constexpr (present<A>) total_runs(crew, values, op, heads, begin, end, totals);
         count = pack_keys(crew, keys, heads, begin, end, firsts);
       }
       std::size_t at = 0;
@@ -243,6 +245,27 @@ struct runs : assisting {
     std::size_t closed = 0;
     std::optional<A> open;  ///< The total of a run that goes on into the next piece.
   };
+
+  /// Packs the totals of a piece's runs, or of its part of them.
+  template <class Crew, class Values, class Op>
+  static void total_runs(Crew crew, const Values& values, const Op& op, const std::uint8_t* heads,
+                         std::size_t begin, std::size_t end, A* totals) {
+    if constexpr (lane_operator<Op, A> && std::is_integral_v<A>) {
+      // Long runs need no running totals.
+      constexpr std::size_t long_run = 64;
+      while (const void* next = std::memchr(heads + 1, 1, end - begin)) {
+        const auto length = static_cast<std::size_t>(static_cast<const std::uint8_t*>(next) - heads);
+        if (length < long_run) break;
+        const A start = neutral<Op>(detail::as<A>(values[begin]));
+        *totals++ = on_cpu::fold_in_lanes<Op>(crew, values, begin, begin + length, start);
+        heads += length;
+        begin += length;
+      }
+      if (begin == end) return;
+    }
+    on_cpu::running_totals(crew, values, op, heads, begin, end, totals);
+    on_cpu::pack(totals, heads + 1, end - begin, totals);
+  }
 
   template <class Crew, class Keys>
   static std::size_t pack_keys(Crew crew, const Keys& keys, const std::uint8_t* heads, std::size_t begin,

@@ -16,15 +16,19 @@
 
 namespace yoke::detail {
 
-/// Whether a stable sort would change nothing.
-bool numbers_in_order(team& workers, const void* keys, std::size_t n, const number_order& order);
+/// What would sort a range.
+enum class remedy : std::uint8_t { none, reversing, sorting };
+
+remedy remedy_for_numbers(team& workers, const void* keys, std::size_t n, const number_order& order);
 
 /// Sorts in place, with NaNs last.
 void sort_numbers(team& workers, void* keys, std::size_t n, const number_order& order);
 
-/// Sorts `keys` stably, and sets `sources[i]` to the index that the key now at i came from.
-void sort_numbers_with_sources(team& workers, void* keys, std::size_t n, const number_order& order,
-                               std::uint64_t* sources);
+/// Sorts `keys`, at least one, stably. Either moves `values`, of `value_bytes` each, with them and returns
+/// true, or sets `sources[i]` to the index that the key now at i came from. With a `value_bytes` of 0 it
+/// moves none.
+bool sort_numbers_with(team& workers, void* keys, std::size_t n, const number_order& order, void* values,
+                       std::size_t value_bytes, std::uint64_t* sources);
 
 /// The `assist` for `joining::buckets`.
 void find_buckets(const join_step& step, const void* keys, const number_order& order);
@@ -48,6 +52,26 @@ bool is_in_order(Crew crew, std::size_t n, const Descends& descends) {
     }
   });
   return ordered;
+}
+
+/// For a stable sort.
+template <class Crew, class Descends>
+remedy remedy_for(Crew crew, std::size_t n, const Descends& descends) {
+  if (on_cpu::is_in_order(crew, n, descends)) return remedy::none;
+  const auto stays = [descends](std::size_t i) YOKE_DETAIL_FLAT { return !descends(i); };
+  return on_cpu::is_in_order(crew, n, stays) ? remedy::reversing : remedy::sorting;
+}
+
+template <class Rows>
+inline YOKE_DETAIL_FLAT void swap_rows(const Rows& rows, std::size_t i, std::size_t j) {
+  detail::for_each_column(rows, [=](auto* column) YOKE_DETAIL_FLAT { std::swap(column[i], column[j]); });
+}
+
+template <class Rows>
+void reverse_rows(team& workers, std::size_t n, const Rows& rows) {
+  workers.for_ranges(n / 2, widest_lanes, [=](std::size_t begin, std::size_t end, int /*worker*/) {
+    for (std::size_t i = begin; i < end; ++i) on_cpu::swap_rows(rows, i, n - 1 - i);
+  });
 }
 
 /// `permute` on one thread and in no memory, by following each cycle.
@@ -110,10 +134,20 @@ void permute_columns(team& workers, const Rows& rows, std::size_t n, std::uint64
 struct number_sort : assisting {
   template <class Crew, class Key, class Values>
   static void run(Crew crew, std::size_t n, Key* keys, const Values& values, const number_order& order) {
-    if (numbers_in_order(crew.workers, keys, n, order)) return;
-    if constexpr (present<Values>) {
+    const remedy needed = remedy_for_numbers(crew.workers, keys, n, order);
+    if (needed == remedy::none) return;
+    if (needed == remedy::reversing) {
+      on_cpu::reverse_rows(crew.workers, n, keys);
+      if constexpr (present<Values>) on_cpu::reverse_rows(crew.workers, n, values);
+    } else if constexpr (present<Values>) {
       const scratch<std::uint64_t> sources(n);
-      sort_numbers_with_sources(crew.workers, keys, n, order, sources.row());
+      void* column = nullptr;
+      std::size_t bytes = 0;
+      if constexpr (same_plain_memory<Values, Values>) {
+        column = values;
+        bytes = sizeof(*values);
+      }
+      if (sort_numbers_with(crew.workers, keys, n, order, column, bytes, sources.row())) return;
       on_cpu::permute_columns(crew.workers, values, n, sources.row());
     } else {
       sort_numbers(crew.workers, keys, n, order);
@@ -142,7 +176,8 @@ class merge_sorter {
     while (block < n_ && (block * sizeof(T) < cached_bytes) && n_ / block > 2 * threads() - 2) block *= 4;
     workers_.for_ranges_of(block, n_, [&](std::size_t begin, std::size_t end, int /*worker*/) {
       team alone;
-      merge_levels(alone, begin, end, 1);
+      sort_fours(begin, end);
+      merge_levels(alone, begin, end, 4);
     });
     merge_levels(workers_, 0, n_, block);
   }
@@ -151,6 +186,31 @@ class merge_sorter {
   static constexpr std::size_t cached_bytes = std::size_t{128} << 10;
 
   [[nodiscard]] std::size_t threads() const { return static_cast<std::size_t>(workers_.threads); }
+
+  /// Five comparisons and no branch sort each four in place; they give a permutation whatever they say. Any
+  /// that are left over are sorted by insertion.
+  void sort_fours(std::size_t at, std::size_t end) const {
+    const Rows rows = rows_;
+    const Less less = less_;
+    const auto before = [&](std::size_t i, std::size_t j)
+                            YOKE_DETAIL_FLAT { return on_cpu::as_mask(less(rows[i], rows[j])); };
+    for (; at + 4 <= end; at += 4) {
+      const std::size_t low = before(at + 1, at) & 1;
+      const std::size_t high = before(at + 3, at + 2) & 1;
+      const std::size_t a = at + low, b = at + 1 - low, c = at + 2 + high, d = at + 3 - high;
+      const std::size_t c_first = before(c, a);
+      const std::size_t b_last = before(d, b);
+      const std::size_t left = choose(choose(b, c, b_last), a, c_first);
+      const std::size_t right = choose(choose(c, b, c_first), d, b_last);
+      const std::size_t swapped = before(right, left);
+      const T sorted[] = {rows[choose(a, c, c_first)], rows[choose(left, right, swapped)],
+                          rows[choose(right, left, swapped)], rows[choose(d, b, b_last)]};
+      for (std::size_t k = 0; k < 4; ++k) detail::store(rows, at + k, sorted[k]);
+    }
+    for (std::size_t next = at + 1; next < end; ++next) {
+      for (std::size_t i = next; i > at && less(rows[i], rows[i - 1]); --i) on_cpu::swap_rows(rows, i, i - 1);
+    }
+  }
 
   /// Two levels at a time, so that the elements end where they began.
   void merge_levels(team& with, std::size_t begin, std::size_t end, std::size_t width) const {
@@ -218,10 +278,10 @@ struct comparison_sort : assisting {
     const auto order = detail::sort_order<ByKey>(less);
     const auto descends = [rows, order](std::size_t i)
                               YOKE_DETAIL_FLAT { return order(rows[i + 1], rows[i]); };
-    if (on_cpu::is_in_order(crew, n, descends)) return;
+    const remedy needed = on_cpu::remedy_for(crew, n, descends);
+    if (needed == remedy::none) return;
+    if (needed == remedy::reversing) return on_cpu::reverse_rows(crew.workers, n, rows);
     if constexpr (plain<T>) {
-      if (on_cpu::is_in_order(crew, n, [descends](std::size_t i) YOKE_DETAIL_FLAT { return !descends(i); }))
-        return reverse(crew.workers, n, rows);
       merge_sorter<T, Rows, decltype(order)>(crew.workers, rows, n, order).sort();
     } else {
       // Elements that are costly to move are moved once, after every comparison is made.
@@ -248,18 +308,6 @@ struct comparison_sort : assisting {
       static_cast<std::uint8_t*>(step.data)[i - step.begin] = static_cast<std::uint8_t>(low);
     }
     return 0;
-  }
-
- private:
-  template <class Rows>
-  static void reverse(team& workers, std::size_t n, const Rows& rows) {
-    workers.for_ranges(n / 2, widest_lanes, [=](std::size_t begin, std::size_t end, int /*worker*/) {
-      for (std::size_t i = begin; i < end; ++i) {
-        const T early = rows[i];
-        detail::store(rows, i, rows[n - 1 - i]);
-        detail::store(rows, n - 1 - i, early);
-      }
-    });
   }
 };
 

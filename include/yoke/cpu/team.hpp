@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "yoke/cpu/loop.hpp"
+#include "yoke/detail/element.hpp"
 #include "yoke/detail/slice.hpp"
 
 namespace yoke::detail {
@@ -94,6 +95,7 @@ class team : public team_options {
 /// A team, with what the compiler knows of the call's functions.
 template <bool Vectorise>
 struct crew {
+  static constexpr bool vectorises = Vectorise;
   team& workers;
 
   team* operator->() const { return &workers; }
@@ -124,14 +126,20 @@ struct crew {
     }
   }
 
-  /// Whether `holds(i)` for any i of [begin, end). It asks about all.
-  template <class Holds>
+  /// Whether `holds(i)` for any i of [begin, end). It asks about all. It is quickest where a `Lane` is as
+  /// wide as what `holds` compares.
+  template <class Lane = unsigned, class Holds>
   static bool any(std::size_t begin, std::size_t end, const Holds& holds) {
-    const auto note = [holds](unsigned found, std::size_t i)
-                          YOKE_DETAIL_FLAT { return found | (holds(i) ? 1U : 0U); };
-    return fold(begin, end, 0U, note) != 0;
+    const auto note = [holds](Lane found, std::size_t i) YOKE_DETAIL_FLAT {
+      return static_cast<Lane>(found | static_cast<Lane>(holds(i) ? ~Lane{0} : 0));
+    };
+    return fold(begin, end, Lane{0}, note) != 0;
   }
 };
+
+/// The lane for `crew::any` over elements of `T`.
+template <class T>
+using lane_for = unsigned_of_size<number<T> ? sizeof(T) : 4>;
 
 /// State that passes from each piece to the next, for kernels that read their input once and yet run in
 /// parallel.

@@ -37,6 +37,33 @@ struct top {
   }
 
  private:
+  /// Passes over leading blocks whose elements all come after each of the last `k`. In input that keeps
+  /// improving, every one of those would otherwise be inserted.
+  template <class Crew, class In, class Order>
+  static std::size_t first_contender(Crew crew, const In& in, std::size_t begin, std::size_t end,
+                                     const Order& order, std::size_t k) {
+    if (end - begin < 4 * k) return begin;
+    T bound = in[end - k];
+    for (std::size_t i = end - k + 1; i < end; ++i) {
+      if (order(bound, in[i])) bound = in[i];
+    }
+    const auto contends = [in, order, bound](std::size_t i) YOKE_DETAIL_FLAT {
+      if constexpr (std::is_floating_point_v<T>) {
+        return !order.less(bound, in[i]);  // With no branch, so that it vectorises.
+      } else {
+        return !order(bound, in[i]);
+      }
+    };
+    if (detail::is_nan(bound) || contends(begin)) return begin;
+    for (std::size_t block = 16;
+         begin + block < end - k && !crew.template any<lane_for<T>>(begin, begin + block, contends);) {
+      begin += block;
+      block = std::clamp<std::size_t>((end - begin) / 2, 16, std::min<std::size_t>(2 * block, 1024));
+    }
+    while (begin < end - k && !contends(begin)) ++begin;
+    return begin;
+  }
+
   /// Sets `best` to the first `k` of [begin, end) in order, or to all if those are fewer.
   template <class Crew, class In, class Less>
   static void keep_best(Crew crew, const In in, std::size_t begin, std::size_t end, const Less less, T* best,
@@ -46,6 +73,7 @@ struct top {
       for (; place != 0 && order(x, best[place - 1]); --place) best[place] = best[place - 1];
       best[place] = x;
     };
+    begin = first_contender(crew, in, begin, end, order, k);
     std::size_t at = begin;
     for (; at < std::min(end, begin + k); ++at) insert(in[at], at - begin);
     while (at < end) {
@@ -59,7 +87,8 @@ struct top {
           return order(in[i], last);
         }
       };
-      if (stop - at < widest_lanes || detail::is_nan(best[k - 1]) || crew.any(at, stop, may_enter)) {
+      if (stop - at < widest_lanes || detail::is_nan(best[k - 1]) ||
+          crew.template any<lane_for<T>>(at, stop, may_enter)) {
         for (; at < stop; ++at) {
           if (order(in[at], best[k - 1])) insert(in[at], k - 1);
         }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "yoke/detail/config.hpp"
 
@@ -21,7 +22,7 @@ struct real_bins {
 
   template <class T>
   YOKE_DETAIL_INLINE std::int32_t operator()(T value) const {
-    const auto x = static_cast<double>(value);
+    const double x = as_double(value);
     const std::int32_t last = count - 1;
 #ifdef __CUDA_ARCH__
     // Adding 2^52, rounded down, leaves the floor in the low word, which is quicker than a conversion.
@@ -35,6 +36,19 @@ struct real_bins {
     const std::int64_t inside = -(std::int64_t{x >= low} & std::int64_t{x < high});
     return static_cast<std::int32_t>(std::bit_cast<double>((bin & inside) | (none & ~inside)));
 #endif
+  }
+
+ private:
+  /// Short of AVX-512, vectors convert only 32 bits. The product is exact, so this is rounded once.
+  template <class T>
+  static YOKE_DETAIL_INLINE double as_double(T value) {
+#ifndef __CUDA_ARCH__
+    if constexpr (std::is_integral_v<T> && sizeof(T) == 8) {
+      using half = std::conditional_t<std::is_signed_v<T>, std::int32_t, std::uint32_t>;
+      return static_cast<half>(value >> 32) * 0x1p32 + static_cast<std::uint32_t>(value);
+    } else
+#endif
+      return static_cast<double>(value);
   }
 };
 

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include "yoke/detail/element.hpp"
 #include "yoke/detail/fault.hpp"
@@ -166,6 +167,23 @@ struct flagged_cursor {
     return flags[i] == wanted;
   }
 };
+
+template <class Cursor>
+struct yielded {
+  using type = value_of_t<decltype(std::declval<const Cursor&>()[0])>;
+};
+template <class Value, class Base, class F>
+struct yielded<transform_cursor<Value, Base, F>> {
+  using type = Value;
+};
+template <class Base, class P>
+struct yielded<filter_cursor<Base, P>> : yielded<Base> {};
+template <class Base>
+struct yielded<flagged_cursor<Base>> : yielded<Base> {};
+
+/// The value of a cursor's elements, dense or sparse.
+template <class Cursor>
+using yielded_t = typename yielded<Cursor>::type;
 
 template <class Indices, class Base, bool Checked>
 struct gather_cursor {

@@ -72,6 +72,14 @@ struct first_extreme {
   }
 };
 
+/// What each element adds to a count.
+struct one {
+  template <class X>
+  YOKE_DETAIL_INLINE std::size_t operator()(const X& /*element*/) const {
+    return 1;
+  }
+};
+
 /// A sink that records that it was called.
 struct note_kept {
   bool& kept;
