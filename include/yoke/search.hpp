@@ -58,6 +58,18 @@ struct extreme_body {
 struct minmax_body {
   template <class Call, range In, class Less = less>
   static minmax_indices run(const Call& call, In& in, const Less& before = {}) {
+    using value = value_t<In>;
+    const auto order = detail::as_function<value, value>(before);
+    // A view with a function in it may be heavy enough for a GPU, wherever its data is.
+    if constexpr (plain<value> && has_parts<view_t<In>> && Call::template may_keep_to_host<decltype(order)>) {
+      if (const auto from = detail::as_view(in); call.keeps_to_host(detail::reads(from))) {
+        std::size_t found[2] = {};
+        call.template run<cpu_kernel<on_cpu::extremes<value>>>(
+            {.n = from.size(), .grain = 0}, detail::reads(from), detail::pass(order),
+            detail::writes_all(leaf<std::size_t>(+found, 2), 2));
+        return {found[0], found[1]};
+      }
+    }
     return {extreme_body<false>::run(call, in, before), extreme_body<true>::run(call, in, before)};
   }
 };

@@ -70,19 +70,12 @@ template <class T, bool Largest>
 struct extreme : assisting {
   template <class Crew, class In, class Less>
   static void run(Crew crew, std::size_t n, const In& in, const Less& less, std::size_t* out) {
-    const first_extreme<Largest, Less> op{less};
     const auto better = [&](ranked<T>&& a, ranked<T>&& b) {
-      return std::move(op.beats(b.value, a.value) ? b : a);
+      return std::move(first_extreme<Largest, Less>{less}.beats(b.value, a.value) ? b : a);
     };
-    const auto best =
-        on_cpu::fold_ranges<ranked<T>>(crew, n, better, [&](std::size_t begin, std::size_t end) {
-          if constexpr (number<T> && !sparse<In> && one_of<Less, detail::less, greater>) {
-            constexpr bool descending = Largest == std::is_same_v<Less, detail::less>;
-            return on_cpu::first_in_order<T, descending>(crew, in, begin, end);
-          } else {
-            return first_best(in, begin, end, op);
-          }
-        });
+    const auto best = on_cpu::fold_ranges<ranked<T>>(
+        crew, n, better,
+        [&](std::size_t begin, std::size_t end) { return best_of(crew, in, begin, end, less); });
     if (crew->partials() == nullptr) {
       *out = best ? best->index : n;
     } else if (best) {
@@ -104,6 +97,17 @@ struct extreme : assisting {
     return *out;
   }
 
+  template <class Crew, class In, class Less>
+  static std::optional<ranked<T>> best_of(Crew crew, const In& in, std::size_t begin, std::size_t end,
+                                          const Less& less) {
+    if constexpr (number<T> && !sparse<In> && one_of<Less, detail::less, greater>) {
+      return on_cpu::first_in_order < T, Largest == std::is_same_v < Less,
+             detail::less >> (crew, in, begin, end);
+    } else {
+      return first_best(in, begin, end, first_extreme<Largest, Less>{less});
+    }
+  }
+
  private:
   template <class In, class Op>
   static std::optional<ranked<T>> first_best(const In& in, std::size_t begin, std::size_t end, const Op& op) {
@@ -122,6 +126,38 @@ struct extreme : assisting {
     }
     return best;
   }
+};
+
+/// `out[0]` and `out[1]` are both `extreme`s, which share each block of plain elements while it is in the
+/// cache.
+template <class T>
+struct extremes {
+  template <class Crew, class In, class Less>
+  static void run(Crew crew, std::size_t n, const In& in, const Less& less, std::size_t* out) {
+    constexpr std::size_t block = round_up((std::size_t{64} << 10) / sizeof(T) + 1, widest_lanes);
+    const auto join = [&](const both& a, const both& b) {
+      return both{less(b.least.value, a.least.value) ? b.least : a.least,
+                  less(a.most.value, b.most.value) ? b.most : a.most};
+    };
+    const auto found = on_cpu::fold_ranges<both>(crew, n, join, [&](std::size_t begin, std::size_t end) {
+      std::optional<both> so_far;
+      for (; begin < end; begin += block) {
+        const std::size_t stop = std::min(end, begin + block);
+        const auto least = extreme<T, false>::best_of(crew, in, begin, stop, less);
+        const auto most = extreme<T, true>::best_of(crew, in, begin, stop, less);
+        if (least && most) so_far = so_far ? join(*so_far, {*least, *most}) : both{*least, *most};
+      }
+      return so_far;
+    });
+    out[0] = found ? found->least.index : n;
+    out[1] = found ? found->most.index : n;
+  }
+
+ private:
+  struct both {
+    ranked<T> least;
+    ranked<T> most;
+  };
 };
 
 }  // namespace yoke::detail::on_cpu
