@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "yoke/cpu/elementwise.hpp"
+#include "yoke/cpu/masks.hpp"
 #include "yoke/detail/order.hpp"
 
 namespace yoke::detail::on_cpu {
@@ -44,7 +45,7 @@ struct bounds {
     std::fill_n(low, length, among.first);
     const auto advance = [&](std::size_t step) YOKE_DETAIL_FLAT {
       for (std::size_t j = 0; j < length; ++j)
-        low[j] += step & (0 - std::size_t{search.precedes(search.sorted[low[j] + step - 1], asked[j])});
+        low[j] += step & on_cpu::as_mask(search.precedes(search.sorted[low[j] + step - 1], asked[j]));
     };
     for (std::size_t left = among.count; left > 1; left -= left / 2) advance(left / 2);
     if (among.count != 0) advance(1);

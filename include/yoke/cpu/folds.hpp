@@ -48,27 +48,34 @@ std::optional<A> fold_kept(const In in, std::size_t begin, std::size_t end, cons
 /// the operator gives, `R`. A compiler vectorises the operators on integers that it knows.
 template <class A, class R, class In, class Op>
 A fold_quarters(const In in, std::size_t begin, std::size_t length, const Op op) {
-  struct totals {
-    R a, b, c, d;
-  };
-  const auto step = [=](const auto& so_far, std::size_t quarter, std::size_t j) YOKE_DETAIL_FLAT {
-    return detail::combine<R>(op, detail::as<A>(so_far), detail::as<A>(in[begin + quarter * length + j]));
-  };
-  const auto pair = [=](std::size_t quarter)
-                        YOKE_DETAIL_FLAT { return step(in[begin + quarter * length], quarter, 1); };
-  const auto steps = [step](const totals& t, std::size_t j) YOKE_DETAIL_FLAT {
-    return totals{step(t.a, 0, j), step(t.b, 1, j), step(t.c, 2, j), step(t.d, 3, j)};
-  };
-  totals all{pair(0), pair(1), pair(2), pair(3)};
-  if constexpr (number<R>) {
-    all = crew<true>::fold(2, length, all, steps);
-  } else {
-    for (std::size_t j = 2; j < length; ++j) all = steps(all, j);
-  }
   const auto join = [op](const auto& x, const auto& y) YOKE_DETAIL_FLAT {
-    return detail::combine<A>(op, detail::as<A>(x), detail::as<A>(y));
+    return detail::combine<R>(op, detail::as<A>(x), detail::as<A>(y));
   };
-  return join(join(all.a, all.b), join(all.c, all.d));
+  const auto kernel = [=]() YOKE_DETAIL_FLAT {
+    const auto at = [&](std::size_t quarter, std::size_t j)
+                        YOKE_DETAIL_FLAT -> decltype(auto) { return in[begin + quarter * length + j]; };
+    R a = join(at(0, 0), at(0, 1));
+    R b = join(at(1, 0), at(1, 1));
+    R c = join(at(2, 0), at(2, 1));
+    R d = join(at(3, 0), at(3, 1));
+    const auto step = [&](std::size_t j) YOKE_DETAIL_FLAT {
+      a = join(a, at(0, j));
+      b = join(b, at(1, j));
+      c = join(c, at(2, j));
+      d = join(d, at(3, j));
+    };
+    if constexpr (number<R>) {
+      detail::vector_loop(2, length, step);
+    } else {
+      for (std::size_t j = 2; j < length; ++j) step(j);
+    }
+    return static_cast<A>(join(join(a, b), join(c, d)));
+  };
+  if constexpr (number<R>) {
+    return detail::on_widest_vectors(kernel);
+  } else {
+    return kernel();
+  }
 }
 
 /// For plain elements, at least one, and no filter. A total waits for its step before, so floating numbers

@@ -8,23 +8,12 @@
 #include <type_traits>
 #include <utility>
 
+#include "yoke/cpu/masks.hpp"
 #include "yoke/cpu/output.hpp"
 #include "yoke/cpu/team.hpp"
 #include "yoke/detail/order.hpp"
 
 namespace yoke::detail::on_cpu {
-
-/// All ones or 0, in a way that the compiler cannot make a branch of.
-inline YOKE_DETAIL_FLAT std::size_t as_mask(bool condition) {
-  std::size_t answer = condition ? 1 : 0;
-  asm("" : "+r"(answer));
-  return 0 - answer;
-}
-
-/// `y` where `mask` is all ones, and `x` where it is 0.
-inline YOKE_DETAIL_FLAT std::size_t choose(std::size_t x, std::size_t y, std::size_t mask) {
-  return x ^ ((x ^ y) & mask);
-}
 
 /// `b[j]` where `mask` is all ones and `a[i]` where it is 0, with no branch. Unless `a` and `b` are pointers,
 /// they are the same cursor.
