@@ -11,6 +11,13 @@ target_compile_features(yoke PUBLIC cxx_std_20
 set(nvcc_flags -std=c++20 --extended-lambda -Xcompiler=-fopenmp-simd -Werror=cross-execution-space-call)
 target_compile_options(yoke PUBLIC
   $<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd> "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_flags}>")
+# Vector loops over a program's functions are right only if its locals are initialised: see cpu/loop.hpp. The
+# library's own loops have no local arrays.
+set(can_zero $<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,12>>)
+target_compile_options(yoke INTERFACE
+  $<$<AND:${can_zero},$<COMPILE_LANGUAGE:CXX>>:-ftrivial-auto-var-init=zero>
+  $<$<AND:${can_zero},$<COMPILE_LANGUAGE:CUDA>>:-Xcompiler=-ftrivial-auto-var-init=zero>)
+target_compile_definitions(yoke PRIVATE YOKE_LOCALS_ZEROED INTERFACE $<${can_zero}:YOKE_LOCALS_ZEROED>)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   target_compile_options(yoke INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fveclib=libmvec>)
   target_link_libraries(yoke PUBLIC mvec)

@@ -45,6 +45,27 @@ void check_built_in_calls(const target& on) {
   }
 }
 
+// Lanes that shared an array would show here: the first with g++ on AVX-512, and the second with clang 19.
+TEST(vector_lanes, have_their_own_local_arrays) {
+  const auto check = [](const auto& f) {
+    auto values = random_between(1001, 0, 1'000'000);
+    std::vector<int> expected;
+    for (const volatile int x : values) expected.push_back(f(int{x}));
+    yoke::transform(yoke::seq, values, values, f);
+    EXPECT_TRUE(same(values, expected));
+  };
+  check(YOKE_FN((int x) {
+    int turned[2];
+    turned[x & 1] = x;
+    turned[1 - (x & 1)] = x >> 3;
+    return turned[(x >> 1) & 1];
+  }));
+  check(YOKE_FN((int x) {
+    const int table[] = {x, x * 3, x >> 2, x ^ 77};
+    return table[x & 3];
+  }));
+}
+
 TEST_P(without_nvcc, built_in_calls_on_numbers) {
   check_built_in_calls<std::uint8_t>(GetParam());
   check_built_in_calls<std::int16_t>(GetParam());

@@ -110,7 +110,7 @@ struct stable_partition_body {
     };
     if constexpr (plain<value> && Call::template may_keep_to_host<decltype(goes_behind)>) {
       if (call.keeps_to_host(detail::reads(rows))) {
-        const scratch<std::uint8_t> storage(n);
+        YOKE_DETAIL_UNSET const scratch<std::uint8_t> storage(n);
         const leaf<std::uint8_t> flags(storage.row(), n);
         ask(flags);
         return call.template run<cpu_kernel<on_cpu::partition<value>>>(

@@ -37,11 +37,11 @@ struct bounds {
   template <class Query, class Crew, class Search, class Out>
   static bool search_block(Crew crew, const Search search, std::size_t at, std::size_t length, bool close,
                            const Out& out) {
-    alignas(64) raw<Query> storage[block];
+    alignas(64) YOKE_DETAIL_UNSET raw<Query> storage[block];
     const Query* const asked = on_cpu::as_array(crew, search.queries, at, at + length, &storage[0].value);
     const section among =
         close && length > 16 ? narrowed(crew, search, asked, at, length) : section{0, search.size};
-    std::size_t low[block];
+    YOKE_DETAIL_UNSET std::size_t low[block];
     std::fill_n(low, length, among.first);
     const auto advance = [&](std::size_t step) YOKE_DETAIL_FLAT {
       for (std::size_t j = 0; j < length; ++j)

@@ -19,7 +19,7 @@ inline YOKE_DETAIL_CLANG_FLAT void along_line(coordinate begin, coordinate end, 
 #else
   std::exception_ptr thrown;
   bool failed = false;
-#pragma omp simd
+  YOKE_DETAIL_VECTOR_LOOP
   for (coordinate x = begin; x < end; ++x) {
     try {
       if (!failed) body(x);

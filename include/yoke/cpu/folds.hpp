@@ -91,7 +91,7 @@ A fold_plain(const In in, std::size_t begin, std::size_t end, const Op op) {
   constexpr std::size_t block = 256;
   if constexpr (number<result> && std::is_floating_point_v<result>) {
     for (; begin + block <= end; begin += block) {
-      alignas(64) result storage[block / 4 + block / 16];
+      alignas(64) YOKE_DETAIL_UNSET result storage[block / 4 + block / 16];
       result* const quarter = storage;
       result* const rest = storage + block / 4;
       detail::on_widest_vectors([=]() YOKE_DETAIL_FLAT {

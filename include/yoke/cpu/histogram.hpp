@@ -34,8 +34,8 @@ struct histogram {
     // outsiders.
     const std::size_t stride = size <= few_bins && n / threads >= 64 * size ? size + 1 : 0;
     const std::size_t row = (tables - 1) * stride + size + 1;
-    const scratch<Count> own(row, crew->threads);
-    const scratch<bool> started(1, crew->threads);
+    YOKE_DETAIL_UNSET const scratch<Count> own(row, crew->threads);
+    YOKE_DETAIL_UNSET const scratch<bool> started(1, crew->threads);
     for (int worker = 0; worker < crew->threads; ++worker) *started.row(worker) = false;
     crew->for_ranges(n, crew.grain(), [&](std::size_t begin, std::size_t end, int worker) {
       Count* table = own.row(worker);
@@ -109,7 +109,7 @@ struct histogram {
                          const Bins& bins, const Count& count) {
     const auto kernel = [=]() YOKE_DETAIL_FLAT {
       constexpr std::size_t block = widest_lanes;
-      alignas(64) std::int32_t storage[2][block];
+      alignas(64) YOKE_DETAIL_UNSET std::int32_t storage[2][block];
       std::int32_t* found = storage[0];
       std::int32_t* waiting = storage[1];
       std::size_t held = 0;

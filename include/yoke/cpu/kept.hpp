@@ -45,7 +45,7 @@ template <class In, class Sink>
 inline YOKE_DETAIL_FLAT std::size_t for_listed(const In& in, std::size_t begin, std::size_t end,
                                                const Sink& sink) {
   const keeps<In> kept{in};
-  std::uint32_t listed[most_listed];
+  YOKE_DETAIL_UNSET std::uint32_t listed[most_listed];
   std::size_t count = 0;
   for (std::size_t j = 0; j < end - begin; ++j) {
     listed[count] = static_cast<std::uint32_t>(j);

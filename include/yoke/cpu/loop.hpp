@@ -14,6 +14,17 @@
 #pragma clang diagnostic ignored "-Wpass-failed"  // A function that does not vectorise is no fault.
 #endif
 
+// Before a loop whose indices do not depend on each other. Told so, a compiler lets all lanes share the local
+// arrays of a function that it has inlined, which gives wrong results. So clang is only asked to vectorise.
+// g++ does not vectorise a loop that initialises an array, so it is told only if it initialises them all.
+#ifdef __clang__
+#define YOKE_DETAIL_VECTOR_LOOP _Pragma("clang loop vectorize(enable)")
+#elif defined(YOKE_LOCALS_ZEROED)
+#define YOKE_DETAIL_VECTOR_LOOP _Pragma("omp simd")
+#else
+#define YOKE_DETAIL_VECTOR_LOOP
+#endif
+
 namespace yoke::detail {
 
 enum class vector_set : std::uint8_t { baseline, avx2, avx512 };
@@ -68,7 +79,7 @@ auto on_widest_vectors(const Kernel& kernel) {
 template <class T, class Step>
 inline YOKE_DETAIL_FLAT T vector_fold(std::size_t begin, std::size_t end, T total, const Step& step) {
 #ifdef __clang__
-#pragma clang loop vectorize(assume_safety)
+  YOKE_DETAIL_VECTOR_LOOP
   for (std::size_t i = begin; i < end; ++i) total = step(total, i);
 #else
   // An exception that leaves an `omp simd` loop ends the program, so it is caught inside. Where `step` cannot
@@ -77,7 +88,7 @@ inline YOKE_DETAIL_FLAT T vector_fold(std::size_t begin, std::size_t end, T tota
   bool failed = false;
   // Apart, since any object made in the loop's own text limits it to 16 lanes.
   const auto keep_exception = [&thrown]() YOKE_DETAIL_FLAT { thrown = std::current_exception(); };
-#pragma omp simd
+  YOKE_DETAIL_VECTOR_LOOP
   for (std::size_t i = begin; i < end; ++i) {
     try {
       if (!failed) total = step(total, i);
@@ -99,6 +110,16 @@ inline YOKE_DETAIL_FLAT void vector_loop(std::size_t begin, std::size_t end, con
     return unused;
   });
 }
+
+#ifdef __clang__
+/// `to[j] = value(j)` for numbers. Clang's own check of the addresses would leave a call in place scalar.
+/// That is safe all the same, since each number is stored after all that it depends on has been read.
+template <class T, class Value>
+inline YOKE_DETAIL_FLAT void vector_store(T* __restrict to, std::size_t length, const Value& value) {
+  YOKE_DETAIL_VECTOR_LOOP
+  for (std::size_t j = 0; j < length; ++j) to[j] = value(j);
+}
+#endif
 
 }  // namespace yoke::detail
 

@@ -58,17 +58,30 @@ template <class Out>
 concept streamable = std::is_pointer_v<Out> && plain<std::remove_pointer_t<Out>> &&
                      sizeof(*std::declval<Out>()) * widest_lanes <= line_streamer::capacity;
 
+/// `to[j] = value(at + j)` for each j below `length`.
+template <class Crew, class T, class Value>
+inline YOKE_DETAIL_FLAT void write_block(Crew crew, T* to, std::size_t at, std::size_t length,
+                                         const Value& value) {
+#ifdef __clang__
+  if constexpr (Crew::vectorises && number<T> && number<value_of_t<decltype(value(at))>>) {
+    const auto converted = [=](std::size_t j) YOKE_DETAIL_FLAT { return static_cast<T>(value(at + j)); };
+    return detail::on_widest_vectors([=]() YOKE_DETAIL_FLAT { detail::vector_store(to, length, converted); });
+  }
+#endif
+  crew.loop(0, length, [=](std::size_t j) YOKE_DETAIL_FLAT { detail::store(to, j, value(at + j)); });
+}
+
 /// `out[i] = value(i)` for each i of [begin, end).
 template <class Crew, class Out, class Value>
 void write_range(Crew crew, const Out& out, std::size_t begin, std::size_t end, const Value& value) {
   if constexpr (streamable<Out>) {
     constexpr std::size_t block = round_up(1024 / sizeof(*out), widest_lanes);
     const bool streaming = crew->streaming;
-    line_streamer lines(out + begin);
+    YOKE_DETAIL_UNSET line_streamer lines(out + begin);
     for (std::size_t at = begin, length = 0; at < end; at += length) {
       length = streaming ? std::min(block, end - at) : end - at;
       const Out to = streaming ? static_cast<Out>(lines.next()) : out + at;
-      crew.loop(0, length, [=](std::size_t j) YOKE_DETAIL_FLAT { detail::store(to, j, value(at + j)); });
+      on_cpu::write_block(crew, to, at, length, value);
       if (streaming) lines.commit(length * sizeof(*out), at + length == end);
     }
   } else {

@@ -55,7 +55,7 @@ void sum_each_tile(Crew crew, std::size_t n, const In& in, A* sums) {
   if constexpr (!points_to<In, A>) {
     // A few tiles of a heavy function cannot keep the threads busy, so their elements are computed first.
     if (crew->balance && tiles < 4 * static_cast<std::size_t>(crew->threads)) {
-      const scratch<A> values(n);
+      YOKE_DETAIL_UNSET const scratch<A> values(n);
       crew->for_ranges(n, crew.grain(), [&](std::size_t begin, std::size_t end, int /*worker*/) {
         on_cpu::as_array(crew, in, begin, end, values.row() + begin, zero);
       });
@@ -63,7 +63,7 @@ void sum_each_tile(Crew crew, std::size_t n, const In& in, A* sums) {
     }
   }
   crew->for_ranges(n, sum_tile, [&](std::size_t begin, std::size_t end, int /*worker*/) {
-    alignas(64) A tile[points_to<In, A> ? 1 : sum_tile];
+    alignas(64) YOKE_DETAIL_UNSET A tile[points_to<In, A> ? 1 : sum_tile];
     const std::size_t step = points_to<In, A> ? end - begin : sum_tile;
     for (std::size_t at = begin; at < end; at += step) {
       const std::size_t stop = std::min(end, at + step);
@@ -88,7 +88,7 @@ template <class T, bool Descending, class Crew, class In>
 std::optional<ranked<T>> first_in_order(Crew crew, const In& in, std::size_t begin, std::size_t end) {
   using rank = unsigned_of_size<sizeof(T)>;
   constexpr std::size_t block = 1024;
-  alignas(64) T buffers[2][block];
+  alignas(64) YOKE_DETAIL_UNSET T buffers[2][block];
   int spare = 0;
   const T* winner = nullptr;
   std::size_t winner_at = 0;
@@ -123,7 +123,7 @@ struct reduce : assisting {
     void* const partials = crew->partials();
     const std::size_t tiles = divide_up(n, sum_tile);
     if constexpr (ordered_sum<Op, A>) {
-      const scratch<A> own(partials != nullptr ? 0 : tiles);
+      YOKE_DETAIL_UNSET const scratch<A> own(partials != nullptr ? 0 : tiles);
       on_cpu::sum_each_tile(crew, n, in, partials != nullptr ? static_cast<A*>(partials) : own.row());
       if (partials != nullptr) return;
       if (n != 0) total = on_cpu::sum_levels(own.row(), tiles);

@@ -36,7 +36,7 @@ void find_heads(Crew crew, const Keys& keys, const Equal& equal, std::size_t beg
   if constexpr (number<key> && !std::is_pointer_v<Keys>) {
     // A computed key, such as a row's number, is computed once.
     constexpr std::size_t block = 1024;
-    alignas(64) key buffer[block + 1];
+    alignas(64) YOKE_DETAIL_UNSET key buffer[block + 1];
     for (std::size_t at = 0; at < count; at += block) {
       const std::size_t length = std::min(block, count - at);
       compare(on_cpu::as_array(crew, keys, begin + at, begin + at + length + 1, +buffer), 0, length,
@@ -107,9 +107,10 @@ struct scan : assisting {
         return;
       }
     }
-    const scratch<A> totals(std::min(n, length), crew->threads);
-    const scratch<std::uint8_t> flags(present<Keys> ? std::min(n, length) + 1 : 0, crew->threads);
-    chain<std::optional<A>> carries(crew.workers, length);
+    YOKE_DETAIL_UNSET const scratch<A> totals(std::min(n, length), crew->threads);
+    YOKE_DETAIL_UNSET const scratch<std::uint8_t> flags(present<Keys> ? std::min(n, length) + 1 : 0,
+                                                        crew->threads);
+    YOKE_DETAIL_UNSET chain<std::optional<A>> carries(crew.workers, length);
     const auto scan_piece = [&](std::size_t begin, std::size_t end, int worker) {
       A* local = totals.row(worker);
       std::uint8_t* heads = nullptr;

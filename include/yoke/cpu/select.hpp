@@ -48,8 +48,8 @@ struct select {
     // One thread's pieces need not be long, and short ones stay in the first cache.
     const std::size_t length =
         crew->threads == 1 && !crew->streaming ? chain_length(0, sizeof(T)) : chain_length(n, sizeof(T));
-    const scratch<T> packed(std::min(n, length), crew->threads);
-    chain<std::size_t> counts(crew.workers, length);
+    YOKE_DETAIL_UNSET const scratch<T> packed(std::min(n, length), crew->threads);
+    YOKE_DETAIL_UNSET chain<std::size_t> counts(crew.workers, length);
     const auto select_piece = [&](std::size_t begin, std::size_t end, int worker) {
       const std::size_t count = pack_range(crew, in, begin, end, packed.row(worker));
       std::size_t at = 0;
@@ -67,8 +67,8 @@ struct select {
     std::size_t count = 0;
     if constexpr (compressible<T>) {
       constexpr std::size_t block = 1024;
-      alignas(64) std::uint8_t flags[block];
-      alignas(64) raw<T> storage[block];
+      alignas(64) YOKE_DETAIL_UNSET std::uint8_t flags[block];
+      alignas(64) YOKE_DETAIL_UNSET raw<T> storage[block];
       for (std::size_t at = begin; at < end; at += block) {
         const std::size_t length = std::min(block, end - at);
         const T* values = flag_block(crew, in, at, length, &storage[0].value, flags);
@@ -131,7 +131,7 @@ struct partition {
     const auto rest = detail::from_index(rows, settled);
     using flagged = flagged_cursor<std::remove_const_t<decltype(rest)>>;
     // Each step has all its memory before it writes, and the last needs none, so no row is lost.
-    const scratch<T> aside(count);
+    YOKE_DETAIL_UNSET const scratch<T> aside(count);
     std::size_t late = 0;
     if (with->threads == 1 && (count < widest_lanes || !compressible<T>)) {
       // With no branch: each row goes to both places, and the next one overwrites the wrong one.
@@ -167,10 +167,10 @@ struct runs : assisting {
     const Crew crew{plain<Key> || present<A> ? shared.workers : alone};
     const std::size_t length = chain_length(n, sizeof(Key) + sizeof(A));
     const std::size_t room = std::min(n, length);
-    const scratch<Key> key_rows(room, crew->threads);
-    const scratch<A> total_rows(present<A> ? room : 0, crew->threads);
-    const scratch<std::uint8_t> flag_rows(room + 1, crew->threads);
-    chain<progress> carries(crew.workers, length);
+    YOKE_DETAIL_UNSET const scratch<Key> key_rows(room, crew->threads);
+    YOKE_DETAIL_UNSET const scratch<A> total_rows(present<A> ? room : 0, crew->threads);
+    YOKE_DETAIL_UNSET const scratch<std::uint8_t> flag_rows(room + 1, crew->threads);
+    YOKE_DETAIL_UNSET chain<progress> carries(crew.workers, length);
     const auto reduce_piece = [&](std::size_t begin, std::size_t end, int worker) {
       Key* firsts = key_rows.row(worker);
       A* totals = total_rows.row(worker);

@@ -111,7 +111,7 @@ void permute(team& workers, T* column, std::size_t n, std::uint64_t* sources, bo
           [=](std::size_t i) { std::memcpy(static_cast<void*>(column + i), sources + i, sizeof(T)); });
     }
   }
-  std::optional<scratch<T>> storage;
+  YOKE_DETAIL_UNSET std::optional<scratch<T>> storage;
   try {
     storage.emplace(n);
   } catch (const std::exception&) {
@@ -140,7 +140,7 @@ struct number_sort : assisting {
       on_cpu::reverse_rows(crew.workers, n, keys);
       if constexpr (present<Values>) on_cpu::reverse_rows(crew.workers, n, values);
     } else if constexpr (present<Values>) {
-      const scratch<std::uint64_t> sources(n);
+      YOKE_DETAIL_UNSET const scratch<std::uint64_t> sources(n);
       void* column = nullptr;
       std::size_t bytes = 0;
       if constexpr (same_plain_memory<Values, Values>) {
@@ -245,7 +245,7 @@ class merge_sorter {
     }
     // Each cut is searched for after the one before, so that even a `less` that is no order cuts a
     // permutation.
-    const scratch<std::pair<run_of<From>, run_of<From>>> cuts(pairs * parts);
+    YOKE_DETAIL_UNSET const scratch<std::pair<run_of<From>, run_of<From>>> cuts(pairs * parts);
     for (std::size_t k = 0; k < pairs * parts; k += parts) {
       auto [a, b] = runs(k / parts);
       for (std::size_t part = 0; part < parts; ++part) {
@@ -285,7 +285,7 @@ struct comparison_sort : assisting {
       merge_sorter<T, Rows, decltype(order)>(crew.workers, rows, n, order).sort();
     } else {
       // Elements that are costly to move are moved once, after every comparison is made.
-      const scratch<std::uint64_t> sources(n);
+      YOKE_DETAIL_UNSET const scratch<std::uint64_t> sources(n);
       for (std::size_t i = 0; i < n; ++i) sources.row()[i] = i;
       const auto by_row = [&](std::uint64_t a, std::uint64_t b) { return order(rows[a], rows[b]); };
       merge_sorter<std::uint64_t, std::uint64_t*, decltype(by_row)>(crew.workers, sources.row(), n, by_row)

@@ -21,7 +21,7 @@ struct top {
   static void run(Crew crew, std::size_t n, const In& in, const Less& less, std::size_t k, const Out& out) {
     const std::size_t length = std::max(crew->range_length(n, crew.grain()), 64 * k);
     const std::size_t ranges = divide_up(n, length);
-    const scratch<T> storage(k * (ranges + 1));
+    YOKE_DETAIL_UNSET const scratch<T> storage(k * (ranges + 1));
     T* const best = storage.row();
     T* const of_ranges = best + k;
     if (ranges == 1) {

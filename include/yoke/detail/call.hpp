@@ -207,7 +207,7 @@ struct typed_job {
     if constexpr (leaves <= 6) {
       if (operand_list<leaves>(a...).plainly_on_host(pointers)) return true;
     }
-    operand_list<leaves> list(a...);
+    YOKE_DETAIL_UNSET operand_list<leaves> list(a...);
     return ready_on_host(std::span<operand>(list), pointers);
   }
 
@@ -282,7 +282,7 @@ struct call {
       return typed::on_cpu(&self, pointers.data(), workers);
     }
 
-    operand_list<typed::leaves> list(arguments...);
+    YOKE_DETAIL_UNSET operand_list<typed::leaves> list(arguments...);
     job work{from,
              where,
              size,
@@ -305,7 +305,7 @@ struct call {
   /// `may_keep_to_host` of its functions.
   template <class Data>
   [[nodiscard]] bool keeps_to_host(const Data& data) const {
-    operand_list<Data::leaves> list(data);
+    YOKE_DETAIL_UNSET operand_list<Data::leaves> list(data);
     return detail::keeps_to_host(where, std::span<operand>(list), with_gpu_kernels);
   }
   template <class F>
@@ -315,7 +315,7 @@ struct call {
   /// separate steps.
   template <class... Argument>
   static void check_apart(const Argument&... arguments) {
-    operand_list<(Argument::leaves + ...)> list(arguments...);
+    YOKE_DETAIL_UNSET operand_list<(Argument::leaves + ...)> list(arguments...);
     check_overlap(std::span<operand>(list));
   }
 };

@@ -25,6 +25,13 @@
 #endif
 #define YOKE_DETAIL_INLINE YOKE_HOST_DEVICE inline YOKE_DETAIL_FLAT
 
+// For a large local, which the flag in cmake/usage.cmake would otherwise clear.
+#if __has_attribute(uninitialized)
+#define YOKE_DETAIL_UNSET __attribute__((uninitialized))
+#else
+#define YOKE_DETAIL_UNSET
+#endif
+
 struct CUstream_st;  // NOLINT(readability-identifier-naming): CUDA's own name
 
 namespace yoke {
