@@ -49,8 +49,10 @@ void check_built_in_calls(const target& on) {
 TEST(vector_lanes, have_their_own_local_arrays) {
   const auto check = [](const auto& f) {
     auto values = random_between(1001, 0, 1'000'000);
-    std::vector<int> expected;
-    for (const volatile int x : values) expected.push_back(f(int{x}));
+    const auto expected = serial::map(values, [&](int x) {
+      const volatile int alone = x;
+      return f(int{alone});
+    });
     yoke::transform(yoke::seq, values, values, f);
     EXPECT_TRUE(same(values, expected));
   };

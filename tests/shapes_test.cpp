@@ -80,7 +80,10 @@ TEST_P(shaped_input, a_function_after_a_filter_sees_only_what_is_kept) {
   const auto join = YOKE_FN((const record& a, const record& b) { return record{a.map + b.map, a.key, b.tag}; });
   for_shapes([&](const std::vector<int>& values) {
     // This would divide by zero for an element that is left out.
-    const auto share = YOKE_FN((int x) { return static_cast<float>((x + 1) / ((999 - x) / 500)) * 0.1F; });
+    const auto share = YOKE_FN((int x) {
+      const int whole = (x + 1) / ((999 - x) / 500);
+      return static_cast<float>(whole) * 0.1F;
+    });
     const auto shares =
         serial::map(values, [](int x) { return x < 500 ? static_cast<float>(x + 1) * 0.1F : -0.0F; });
     EXPECT_EQ(yoke::reduce(policy(), values | yoke::views::filter(low) | yoke::views::transform(share)),
