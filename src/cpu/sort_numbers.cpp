@@ -134,10 +134,11 @@ class ranked_sort {
     return counted(workers, n_, kinds, [*this, kinds](size_t i) { return rank(i) & (kinds - 1); });
   }
 
-  /// If the keys are integers of few kinds, sorts them and `values` in one pass, with the words as scratch.
+  /// If the keys, which are integers, are of few kinds, sorts them and `values` in one pass, with the words
+  /// as scratch.
   template <class Value>
   bool sort_with(team& workers, std::byte* values) const {
-    if (!std::is_integral_v<T> || !has_few_kinds()) return false;
+    if (!has_few_kinds()) return false;
     auto* const moved = reinterpret_cast<Value*>(words_);
     const auto places = count_kinds(workers);
     places.scatter([moved, values](size_t place, size_t i) {
@@ -317,8 +318,10 @@ bool sort_numbers_with(team& workers, void* keys, size_t n, const number_order& 
     const ranked_sort<T> ranked(workers, static_cast<typename key_code<T>::bits*>(keys), n, order.descending,
                                 sources);
     auto* const column = static_cast<std::byte*>(values);
-    if (value_bytes == 4 && ranked.template sort_with<std::uint32_t>(workers, column)) return true;
-    if (value_bytes == 8 && ranked.template sort_with<uint64_t>(workers, column)) return true;
+    if constexpr (std::is_integral_v<T>) {
+      if (value_bytes == 4 && ranked.template sort_with<std::uint32_t>(workers, column)) return true;
+      if (value_bytes == 8 && ranked.template sort_with<uint64_t>(workers, column)) return true;
+    }
     ranked.sort(workers);
     return false;
   });
