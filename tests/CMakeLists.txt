@@ -6,9 +6,9 @@ find_package(GTest 1.12 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # Users are promised vector code at -O2, which also compiles faster.
-foreach(language CXX CUDA)
-  string(REPLACE -O3 -O2 CMAKE_${language}_FLAGS_RELEASE "${CMAKE_${language}_FLAGS_RELEASE}")
-endforeach()
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+# nvcc's own -O would overrule a level that one test asks of the host's compiler.
+string(REPLACE -O3 -Xcompiler=-O2 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
 
 add_library(yoke_test_main STATIC main.cpp)
 target_link_libraries(yoke_test_main PUBLIC GTest::gtest)
