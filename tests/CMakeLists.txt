@@ -25,9 +25,6 @@ yoke_program(yoke_tests ${sources})
 target_link_libraries(yoke_tests PRIVATE yoke_test_main OpenMP::OpenMP_CXX)
 set_source_files_properties(concurrency_test.cpp PROPERTIES
   COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fopenmp>)
-# These are not about vector code, and compile much faster without it.
-set_source_files_properties(arguments_test.cpp check_mode_test.cpp cpu_only_test.cpp cuda_interop_test.cu
-  user_types_test.cpp vector_test.cpp PROPERTIES COMPILE_OPTIONS $<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-O0,-O0>)
 
 yoke_program(yoke_process_tests check_mode_test.cpp process_test.cpp)
 target_link_libraries(yoke_process_tests PRIVATE yoke_test_main)
