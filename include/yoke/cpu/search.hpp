@@ -101,8 +101,8 @@ struct extreme : assisting {
   static std::optional<ranked<T>> best_of(Crew crew, const In& in, std::size_t begin, std::size_t end,
                                           const Less& less) {
     if constexpr (number<T> && !sparse<In> && one_of<Less, detail::less, greater>) {
-      return on_cpu::first_in_order < T, Largest == std::is_same_v < Less,
-             detail::less >> (crew, in, begin, end);
+      constexpr bool descending = Largest == std::is_same_v<Less, detail::less>;
+      return on_cpu::first_in_order<T, descending>(crew, in, begin, end);
     } else {
       return first_best(in, begin, end, first_extreme<Largest, Less>{less});
     }
