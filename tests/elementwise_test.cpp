@@ -90,7 +90,7 @@ TEST_P(elementwise, copy_and_fill_keep_every_bit) {
   check_copy_and_fill(GetParam(), edge_sizes(), random_numbers<std::int16_t>(enough));
   check_copy_and_fill(GetParam(), edge_sizes(), awkward_floats<float>(enough));
   check_copy_and_fill(GetParam(), few_sizes(), awkward_floats<double>(enough));
-  check_copy_and_fill(GetParam(), few_sizes(), random_records(enough));
+  check_copy_and_fill(GetParam(), with_large(few_sizes()), random_records(quick() ? enough : 2'700'000));
 }
 
 TEST_P(elementwise, copy_converts_between_homes) {

@@ -237,6 +237,20 @@ TEST_P(selection, set_operations_match_repeats_as_the_standard_does) {
   });
 }
 
+TEST_P(selection, set_operations_take_structs) {
+  sweep(GetParam(), few_sizes(), [](auto at, std::size_t n) {
+    const auto left = serial::sorted(random_records(n / 3, 1), by_key{});
+    const auto right = serial::sorted(random_records(n, 2), by_key{});
+    std::vector<record> expected;
+    std::ranges::set_union(left, right, std::back_inserter(expected), by_key{});
+    auto a = at.hold(left);
+    auto b = at.hold(right);
+    auto out = at.hold(blank<record>(expected.size()));
+    yoke::set_union(policy(), a.range(), b.range(), out.range(), yoke::portable(by_key{}));
+    EXPECT_TRUE(same(out.values(), expected));
+  });
+}
+
 TEST_P(selection, set_operations_keep_to_their_output) {
   const auto unite = [](const auto& a, const auto& b, auto&& out) {
     return yoke::set_union(policy(), a, b, out, yoke::portable(by_thousands{}));

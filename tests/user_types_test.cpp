@@ -7,6 +7,18 @@
 #include "support/support.hpp"
 
 namespace yoke_test {
+
+struct label {
+  int number;
+  YOKE_HOST_DEVICE bool operator==(label other) const { return number / 10 == other.number / 10; }
+};
+
+}  // namespace yoke_test
+
+template <>
+inline constexpr bool yoke::portable_operators<yoke_test::label> = true;
+
+namespace yoke_test {
 namespace {
 
 /// Every member is the user's, and host-only.
@@ -78,6 +90,13 @@ TEST_P(portable_types, are_selected_and_summed) {
   const point total = yoke::reduce(policy(), points, point{}, yoke::portable(std::plus<>{}));
   EXPECT_EQ(total.x, 10'000 * 10'000);
   EXPECT_EQ(total.y, 10'000);
+}
+
+TEST_P(portable_types, are_keys_if_their_operators_are_declared_portable) {
+  std::vector<label> labels{{10}, {11}, {25}, {20}, {12}};
+  ASSERT_EQ(yoke::unique(policy(), labels), 3U);
+  EXPECT_EQ(labels[1].number, 25);
+  EXPECT_EQ(labels[2].number, 12);
 }
 
 using gpu_user_types = gpu_test;

@@ -29,6 +29,17 @@ TEST(vector_basics, a_freed_block_serves_one_new_vector_of_its_size) {
   EXPECT_TRUE(same(to_host(first), std::vector<int>(n)));
 }
 
+TEST(vector_basics, large_ones_start_at_different_places_in_their_huge_pages) {
+  const auto place = [](yoke::vector<char>& v) {
+    return reinterpret_cast<std::uintptr_t>(v.write().data()) % (1U << 20);
+  };
+  yoke::vector<char> first(9'000'001, 'a'), second(9'000'002, 'b');
+  EXPECT_NE(place(first), place(second));
+  first.resize(20'000'000, 'c');
+  yoke::trim();
+  EXPECT_EQ(first.read()[9'000'000], 'a');
+}
+
 TEST(vector_basics, guards_act_like_spans) {
   yoke::vector<int> v{5, 3, 9, 1};
   {

@@ -49,6 +49,10 @@ inline constexpr T empty_tally = std::is_same_v<Op, plus>      ? T{}
                                  : std::is_same_v<Op, minimum> ? highest<T>
                                                                : lowest<T>;
 
+/// Permutes each row of 32 elements in its own way, so that those a power of two apart, such as one field of
+/// several records, lie in different banks of a GPU's shared memory.
+YOKE_DETAIL_INLINE constexpr std::size_t in_banks(std::size_t j) { return j ^ (j / 32 % 32); }
+
 /// One thread's way into an array that is combined into. Unless it has its own copy, it holds back the latest
 /// element's total, so that a run of updates to one element costs one atomic operation.
 template <class T, class Op>
@@ -56,8 +60,9 @@ struct tally {
   using wide = tally_t<T, Op>;
 
   T* target;
-  wide* own_copy;  ///< Used instead, if not null.
-  bool shared;     ///< Other threads update `target`.
+  wide* own_copy;       ///< Used instead, if not null.
+  bool shared;          ///< Other threads update `target`.
+  bool banked = false;  ///< `target` is a GPU block's own copy, in the order of `in_banks`.
   std::size_t element = no_index;
   wide total = empty_tally<wide, Op>;
 
@@ -76,7 +81,7 @@ struct tally {
   YOKE_DETAIL_INLINE void flush() const {
     if (element == no_index) return;
     if (shared) {
-      detail::atomic_apply<Op>(target + element, static_cast<T>(total));
+      detail::atomic_apply<Op>(target + (banked ? in_banks(element) : element), static_cast<T>(total));
     } else {
       target[element] = static_cast<T>(Op{}(static_cast<wide>(target[element]), total));
     }

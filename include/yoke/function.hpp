@@ -10,6 +10,12 @@
 #include "yoke/math.hpp"
 
 namespace yoke {
+
+/// Specialise it as true for a type whose operators are YOKE_HOST_DEVICE, so that any policy may call them
+/// on a GPU.
+template <class T>
+inline constexpr bool portable_operators = false;
+
 namespace detail {
 
 /// Where a function or a range can be used, from least to most.
@@ -97,6 +103,9 @@ concept standard = requires { typename standard_operator<F>::type; };
 template <class... Operand, class F>
 auto as_function(const F& f) {
   constexpr bool builtin = (has_builtin_operators<Operand> && ...);
+  constexpr reach of_operators = ((has_builtin_operators<Operand> || portable_operators<Operand>) && ...)
+                                     ? reach::anywhere
+                                     : reach::on_request;
   if constexpr (is_function<F>) {
     return f;
   } else if constexpr (standard<F>) {
@@ -108,14 +117,13 @@ auto as_function(const F& f) {
       return function<converted<named, op>, converted<named, op>, reach::anywhere>{};
     } else {
       constexpr bool same = (std::is_same_v<named, Operand> && ...);
-      return function<F, checked_on_device<op>, same ? reach::on_request : reach::cpu>{};
+      return function<F, checked_on_device<op>, same ? of_operators : reach::cpu>{};
     }
   } else if constexpr (std::is_base_of_v<operator_tag, F>) {
     if constexpr (builtin) {
       return function<F, F, reach::anywhere>{};
     } else {
-      return function<F, checked_on_device<F>,
-                      (tuple_like<Operand> || ...) ? reach::cpu : reach::on_request>{};
+      return function<F, checked_on_device<F>, (tuple_like<Operand> || ...) ? reach::cpu : of_operators>{};
     }
   } else {
     return function<std::decay_t<F>, no_device_half, reach::cpu>{f, {}};

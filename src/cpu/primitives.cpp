@@ -52,8 +52,7 @@ void stream_copy(void* to, const void* from, size_t bytes) {
 
 void* allocate_host(size_t bytes) {
   constexpr size_t line = 64;
-  constexpr size_t huge_page = size_t{2} << 20;
-  const bool huge = bytes >= 4 * huge_page;
+  const bool huge = bytes >= least_on_huge_pages;
   void* memory = nullptr;
   if (posix_memalign(&memory, huge ? huge_page : line, bytes) != 0) {
     throw failure("out of host memory for " + std::to_string(bytes) + " bytes");

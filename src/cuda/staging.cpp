@@ -211,10 +211,22 @@ void staging::reserve(pipeline& work, std::size_t grain) {
                    std::count_if(work.arrays.begin(), work.arrays.end(), shares_memory) == 1;
   }
   work.length = std::max<std::size_t>(work.n, 1);
-  if (grain != 0 && std::none_of(work.arrays.begin(), work.arrays.end(), is_whole)) {
+  const bool divisible = grain != 0 && std::ranges::none_of(work.arrays, is_whole);
+  if (divisible) {
     const std::size_t fitting = piece_bytes(work, per_index, pool_.cap()) / per_index / grain * grain;
     work.length = std::min(work.length, std::max(fitting, grain));
   }
+  for (;; work.length = std::max(work.length / 4 / grain * grain, grain)) {
+    try {
+      return lay_out(work);
+    } catch (const gpu_refusal& refusal) {
+      // Vectors may have left less room than the usual pieces take.
+      if (!refusal.for_memory || !divisible || work.length <= grain) throw;
+    }
+  }
+}
+
+void staging::lay_out(const pipeline& work) {
   slot_bytes_ = 0;
   bool passes_through = false;
   for (streamed_array& array : work.arrays) {

@@ -63,6 +63,8 @@ class staging {
   };
   class pass;
 
+  /// Places the arrays in slots for pieces of `work.length`.
+  void lay_out(const pipeline& work);
   void ensure_pinned(std::size_t bytes);
 
   memory_pool& pool_;

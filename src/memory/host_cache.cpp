@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <cstdint>
 #include <cstdlib>
 #include <mutex>
 #include <string>
@@ -28,27 +30,41 @@ struct kept_block {
 constinit std::mutex in_use;
 constinit std::array<kept_block, 8> kept{};  // Newest first.
 
-void free_beyond(std::size_t room) {
-  std::size_t total = 0;
-  for (kept_block& each : kept) {
-    total += each.bytes;
-    if (total > room) std::free(std::exchange(each, {}).memory);
-  }
-}
-
 std::size_t page_bytes() {
   static const auto bytes = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   return bytes;
 }
 
+/// Blocks on huge pages start a few small pages into the first, each at another place. Otherwise equal
+/// indices of all arrays share the low 21 bits of their physical addresses, and an Intel core makes a load
+/// from one wait for a store to another: a stencil took 1.7 times as long.
+void* allocate_staggered(std::size_t bytes) {
+  static std::atomic<std::size_t> turn{0};
+  const std::size_t lead = turn++ % 16 * round_up(std::size_t{28} << 10, page_bytes());
+  return static_cast<std::byte*>(allocate_host(lead + bytes)) + lead;
+}
+
 void* allocate_block(std::size_t bytes) {
   const std::size_t pages = whole_pages(bytes);
   if (pages == 0) return allocate_host(bytes);
-  // It aligns large blocks to huge pages by itself, and says why if there is no memory.
-  constexpr std::size_t huge = std::size_t{8} << 20;
-  void* const block = pages < huge ? std::aligned_alloc(page_bytes(), pages) : allocate_host(pages);
+  if (pages >= least_on_huge_pages) return allocate_staggered(pages);
+  void* const block = std::aligned_alloc(page_bytes(), pages);
   if (block == nullptr) throw failure("out of host memory for " + std::to_string(bytes) + " bytes");
   return block;
+}
+
+void free_block(const kept_block& block) {
+  const bool staggered = whole_pages(block.bytes) >= least_on_huge_pages;
+  const std::size_t lead = staggered ? reinterpret_cast<std::uintptr_t>(block.memory) % huge_page : 0;
+  std::free(static_cast<std::byte*>(block.memory) - lead);
+}
+
+void free_beyond(std::size_t room) {
+  std::size_t total = 0;
+  for (kept_block& each : kept) {
+    total += each.bytes;
+    if (total > room) free_block(std::exchange(each, {}));
+  }
 }
 
 }  // namespace
@@ -73,10 +89,10 @@ void* take_host_block(std::size_t bytes) {
 }
 
 void return_host_block(void* block, std::size_t bytes) noexcept {
-  if (bytes < least_bytes || bytes > most_bytes) return std::free(block);
+  if (bytes < least_bytes || bytes > most_bytes) return free_block({block, bytes});
   const std::unique_lock lock(in_use, std::try_to_lock);
-  if (!lock) return std::free(block);
-  std::free(std::exchange(kept.back(), {block, bytes}).memory);
+  if (!lock) return free_block({block, bytes});
+  free_block(std::exchange(kept.back(), {block, bytes}));
   std::rotate(kept.begin(), kept.end() - 1, kept.end());
   free_beyond(most_bytes);
 }

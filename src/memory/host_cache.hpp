@@ -12,7 +12,7 @@ std::size_t whole_pages(std::size_t bytes);
 /// As `allocate_host`.
 void* take_host_block(std::size_t bytes);
 
-/// `block` holds at least `bytes`.
+/// `bytes` is what `block` was taken with.
 void return_host_block(void* block, std::size_t bytes) noexcept;
 
 /// Frees the blocks that are kept.

@@ -31,7 +31,10 @@ std::size_t compress(const void* in, const std::uint8_t* flags, std::size_t n, s
 void stream_copy(void* to, const void* from, std::size_t bytes);
 void end_streaming();
 
-/// Aligned to a cache line, and on huge pages if it is large. Free it with std::free. Throws if there is no
+inline constexpr std::size_t huge_page = std::size_t{2} << 20;
+inline constexpr std::size_t least_on_huge_pages = 4 * huge_page;
+
+/// Aligned to a cache line or, if it is large, to a huge page. Free it with std::free. Throws if there is no
 /// memory.
 void* allocate_host(std::size_t bytes);
 

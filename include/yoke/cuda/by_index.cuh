@@ -27,9 +27,10 @@ struct block_array<bound_array<T, combiner<T, Op>, Op>> {
 
   block_array(const bound_array<T, combiner<T, Op>, Op>& bound, std::size_t& shared_bytes)
       : data(bound.data), size(bound.size) {
-    if (shared_bytes + size * sizeof(T) > shared_room) return;
+    const std::size_t bytes = (size <= warp_size ? size : round_up(size, warp_size)) * sizeof(T);
+    if (shared_bytes + bytes > shared_room) return;
     offset = shared_bytes;
-    shared_bytes += round_up(size * sizeof(T), sizeof(double));
+    shared_bytes += round_up(bytes, sizeof(double));
   }
 
   struct opened : open_tally<T, Op> {
@@ -42,7 +43,8 @@ struct block_array<bound_array<T, combiner<T, Op>, Op>> {
       if (own == data) return;
       __syncthreads();
       for (unsigned j = threadIdx.x; j < this->size; j += block_size) {
-        if (own[j] != empty_tally<T, Op>) detail::atomic_apply<Op>(data + j, own[j]);
+        const T total = own[in_banks(j)];
+        if (total != empty_tally<T, Op>) detail::atomic_apply<Op>(data + j, total);
       }
     }
   };
@@ -51,10 +53,10 @@ struct block_array<bound_array<T, combiner<T, Op>, Op>> {
     T* own = data;
     if (offset != no_index) {
       own = reinterpret_cast<T*>(dynamic_shared() + offset);
-      for (unsigned j = threadIdx.x; j < size; j += block_size) own[j] = empty_tally<T, Op>;
+      for (unsigned j = threadIdx.x; j < size; j += block_size) own[in_banks(j)] = empty_tally<T, Op>;
       __syncthreads();
     }
-    return {{{own, nullptr, true}, size}, data};
+    return {{{own, nullptr, true, offset != no_index}, size}, data};
   }
 
   /// Where a warp's threads all hold totals for one element, leaves their total with the first.

@@ -146,6 +146,21 @@ __device__ __forceinline__ T* shared_array() {
   return reinterpret_cast<T*>(bytes);
 }
 
+/// A pointer to structs that a thread stores in several words. Stores of a warp that fill only parts of each
+/// sector take up to ten times as long, so such elements leave through shared memory.
+template <class Cursor>
+inline constexpr bool in_words = false;
+template <class T>
+inline constexpr bool in_words<T*> = sizeof(T) > alignof(T) && sizeof(T) <= 128;
+
+/// The threads of a group copy `count` elements together, each taking every `group`-th word.
+template <class T>
+__device__ __forceinline__ void copy_words(const T* from, unsigned count, T* to, unsigned group) {
+  using word = unsigned_of_size<(alignof(T) < 8 ? alignof(T) : 8)>;
+  for (unsigned j = threadIdx.x % group; j < count * (sizeof(T) / sizeof(word)); j += group)
+    reinterpret_cast<word*>(to)[j] = reinterpret_cast<const word*>(from)[j];
+}
+
 /// The shared memory that the launch asked for.
 __device__ inline unsigned char* dynamic_shared() {
   extern __shared__ __align__(16) unsigned char yoke_dynamic_shared[];

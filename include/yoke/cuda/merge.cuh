@@ -15,9 +15,10 @@ struct merge_job {
   using value = value_of_t<decltype(std::declval<const A&>()[0])>;
   /// Whether a block can hold both inputs in one shared array.
   static constexpr bool staged =
-      std::is_same_v<value, value_of_t<decltype(std::declval<const B&>()[0])>> && sizeof(value) <= 16;
+      std::is_same_v<value, value_of_t<decltype(std::declval<const B&>()[0])>> && sizeof(value) <= 128;
   /// For each thread. Odd, so that threads' runs start in different banks.
-  static constexpr unsigned items = staged ? (64 / std::max<std::size_t>(sizeof(value), 4) - 1) | 1 : 7;
+  static constexpr unsigned items =
+      staged ? ((sizeof(value) <= 16 ? 64 : 128) / std::max<std::size_t>(sizeof(value), 4) - 1) | 1 : 7;
   static constexpr unsigned tile = items * block_size;
 
   run_of<A> a;
@@ -123,10 +124,14 @@ __device__ __forceinline__ void merge_tile(const Job& job, std::size_t first, un
 #pragma unroll
   for (unsigned k = 0; k < Job::items; ++k) tile[threadIdx.x * Job::items + k] = held[k].value;
   __syncthreads();
+  if constexpr (in_words<Out> && std::is_same_v<Out, value*>) {
+    on_gpu::copy_words(tile, count, out + first, block_size);
+  } else {
 #pragma unroll
-  for (unsigned k = 0; k < Job::items; ++k) {
-    const unsigned j = k * block_size + threadIdx.x;
-    if (j < count) detail::store(out, first + threadIdx.x + k * block_size, tile[j]);
+    for (unsigned k = 0; k < Job::items; ++k) {
+      const unsigned j = k * block_size + threadIdx.x;
+      if (j < count) detail::store(out, first + threadIdx.x + k * block_size, tile[j]);
+    }
   }
 }
 

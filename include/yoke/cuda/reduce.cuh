@@ -78,36 +78,44 @@ struct maybe : result_if_any<A> {
     detail::visit(in, i, [&](auto&& x) { append(op, detail::as<A>(x)); });
   }
 
-  /// Reduces each group of threads, in order, into its first. A group is a power of two up to a warp, or the
-  /// block.
-  template <class Op>
-  __device__ __forceinline__ void fold_group(const Op& op, unsigned group) {
-#pragma unroll 1
-    for (unsigned by = 1; by < group && by < warp_size; by *= 2) {
-      const maybe next = on_gpu::from_above(*this, by);
-      if (threadIdx.x % (2 * by) == 0 && next.has) append(op, next.held.value);
-    }
-    if (group <= warp_size) return;
-    maybe* const warps = shared_array<maybe, block_size / warp_size>();
-    if (lane_index() == 0) warps[warp_index()] = *this;
-    __syncthreads();
-#pragma unroll 1
-    for (unsigned w = 1; threadIdx.x == 0 && w < block_size / warp_size; ++w) {
-      if (warps[w].has) append(op, warps[w].held.value);
-    }
-  }
-
-  /// This thread's share of [begin, end) among a group: every group-th element if `Op` commutes, or else a
-  /// stretch.
+  /// Reduces [begin, end) into the first thread of a group, which is a power of two up to a warp. Each takes
+  /// every group-th element if `Op` commutes, or else a stretch.
   template <bool Commutes, class Op, class In>
-  __device__ __forceinline__ void fold_share(const Op& op, const In& in, std::size_t begin, std::size_t end,
+  __device__ __forceinline__ void fold_lanes(const Op& op, const In& in, std::size_t begin, std::size_t end,
                                              unsigned group) {
     const std::size_t share = Commutes ? 1 : (end - begin + group - 1) / group;
     const std::size_t first = begin + threadIdx.x % group * share;
     const std::size_t stop = Commutes || first + share > end ? end : first + share;
 #pragma unroll 4
     for (std::size_t i = first; i < stop; i += Commutes ? group : 1) append_from(op, in, i);
-    fold_group(op, group);
+#pragma unroll 1
+    for (unsigned by = 1; by < group; by *= 2) {
+      const maybe next = on_gpu::from_above(*this, by);
+      if (threadIdx.x % (2 * by) == 0 && next.has) append(op, next.held.value);
+    }
+  }
+
+  /// The same for the whole block, in which each warp takes a stretch.
+  template <bool Commutes, class Op, class In>
+  __device__ __forceinline__ void fold_block(const Op& op, const In& in, std::size_t begin, std::size_t end) {
+    // A load takes a turn for each cache line that the warp's threads are in, so their stretches are halved
+    // where a second round of shuffles costs little.
+    constexpr unsigned warps = block_size / warp_size;
+    constexpr unsigned rounds = !Commutes && sizeof(A) <= 16 ? 2 : 1;
+    const std::size_t share = (end - begin + rounds * warps - 1) / (rounds * warps);
+    std::size_t first = min(begin + warp_index() * rounds * share, end);
+#pragma unroll 1
+    for (unsigned round = 0; round < rounds; ++round, first = min(first + share, end)) {
+      if (lane_index() != 0) has = false;
+      fold_lanes<Commutes>(op, in, first, min(first + share, end), warp_size);
+    }
+    maybe* const totals = shared_array<maybe, warps>();
+    if (lane_index() == 0) totals[warp_index()] = *this;
+    __syncthreads();
+#pragma unroll 1
+    for (unsigned w = 1; threadIdx.x == 0 && w < warps; ++w) {
+      if (totals[w].has) append(op, totals[w].held.value);
+    }
   }
 };
 
@@ -128,7 +136,7 @@ struct maybe_folder {
   template <class In>
   __device__ __forceinline__ partial tile(const In& in, std::size_t first, unsigned count) const {
     partial total;
-    total.template fold_share<Commutes>(op, in, first, first + count, block_size);
+    total.template fold_block<Commutes>(op, in, first, first + count);
     return total;
   }
 
@@ -249,7 +257,11 @@ __global__ void __launch_bounds__(block_size)
   const std::size_t begin = s < segments ? static_cast<std::size_t>(offsets[s]) - in.first : 0;
   const std::size_t end = s < segments ? static_cast<std::size_t>(offsets[s + 1]) - in.first : 0;
   maybe<A> total;
-  total.template fold_share<lane_operator<Op, A>>(op, in.at, begin, end, group);
+  if (group == block_size) {
+    total.template fold_block<lane_operator<Op, A>>(op, in.at, begin, end);
+  } else {
+    total.template fold_lanes<lane_operator<Op, A>>(op, in.at, begin, end, group);
+  }
   if (s < segments && threadIdx.x % group == 0)
     detail::store(out, s, maybe_folder<A, Op, false>{op}.after(init, total));
 }
@@ -258,10 +270,12 @@ struct segmented_reduce : kernel {
   template <class In, class Offsets, class Op, class A, class Out>
   static void run(piece& part, const window<In>& in, const window<Offsets>& offsets, const Op& op,
                   const A& init, const Out& out) {
-    // Threads for each segment, so that one of mean length gives each a few elements.
+    // Threads for each segment, so that one of mean length gives each about a cache line.
+    constexpr std::size_t each =
+        std::max<std::size_t>(96 / std::max<std::size_t>(sizeof(yielded_t<In>), 4), 1);
     const std::size_t mean = in.count / std::max<std::size_t>(part.total, 1);
     unsigned group = mean >= 4 * block_size ? block_size : 1;
-    while (group < warp_size && group * 4 < mean) group *= 2;
+    while (group < warp_size && group * each < mean) group *= 2;
     on_gpu::launch(part, segments_kernel<In, Offsets, Op, A, Out>,
                    {divide_up(part.length() * group, block_size)}, part.begin, part.end, group, veto(part),
                    in, offsets.at, op, init, out);

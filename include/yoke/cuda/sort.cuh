@@ -28,6 +28,11 @@ struct cursor_iterator {
   __host__ __device__ cursor_iterator operator+(std::size_t by) const { return {cursor, at + by}; }
 };
 
+template <class Rows>
+inline constexpr bool two_arrays = false;
+template <class Key, class Value>
+inline constexpr bool two_arrays<zip_cursor<Key*, Value*>> = true;
+
 /// Stands for CUB's kernels, which are compiled for the same GPUs, when a rehearsal loads code.
 template <class Order>
 __global__ void sort_witness(int /*unused*/) {}
@@ -40,6 +45,10 @@ struct comparison_sort : kernel {
     const auto sort = [&](void* scratch, std::size_t& bytes) {
       if constexpr (std::is_pointer_v<Rows>) {
         return ::cub::DeviceMergeSort::StableSortKeys(scratch, bytes, rows, part.total, order, part.stream);
+      } else if constexpr (ByKey && two_arrays<Rows>) {
+        return ::cub::DeviceMergeSort::StableSortPairs(scratch, bytes, yoke::get<0>(rows.columns),
+                                                       yoke::get<1>(rows.columns), part.total, order.less,
+                                                       part.stream);
       } else {
         return ::cub::DeviceMergeSort::StableSortKeys(scratch, bytes, cursor_iterator<T, Rows>{rows, 0},
                                                       part.total, order, part.stream);

@@ -64,6 +64,7 @@ using each = needs_nvcc;
 using find = needs_nvcc;
 using merge = needs_nvcc;
 using segmented_reduce = needs_nvcc;
+using set_stretches = needs_nvcc;
 template <class>
 using checked = needs_nvcc;
 template <class>

@@ -250,9 +250,8 @@ struct typed_job {
   static constexpr const char* why_not_gpu() {
     if (portable) return "this call reaches a GPU only in code that nvcc compiles";
     if (can.range == reach::on_request) {
-      return "it uses operators of your own type; if they are YOKE_HOST_DEVICE, pass yoke::gpu itself or a "
-             "function "
-             "object wrapped in yoke::portable";
+      return "it uses operators of your own type; if they are YOKE_HOST_DEVICE, specialise "
+             "yoke::portable_operators for it";
     }
     return "a GPU needs YOKE_FN or yoke::portable functions, with no pointer in captures or elements";
   }

@@ -40,7 +40,7 @@ for group in "$@"; do
   if diff "$group.native" "$group.remote" && ! grep -q '^status' "$group.remote"; then
     grep 'passed$' "$group.remote"
   else
-    tail -v -n 20 "$group".{native,remote}.errors
+    head -v -n 40 "$group".{native,remote}.errors
     status=1
   fi
 done
