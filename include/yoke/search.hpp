@@ -60,8 +60,7 @@ struct minmax_body {
   static minmax_indices run(const Call& call, In& in, const Less& before = {}) {
     using value = value_t<In>;
     const auto order = detail::as_function<value, value>(before);
-    // A view with a function in it may be heavy enough for a GPU, wherever its data is.
-    if constexpr (plain<value> && has_parts<view_t<In>> && Call::template may_keep_to_host<decltype(order)>) {
+    if constexpr (may_read_on_host<Call, view_t<In>, decltype(order)>) {
       if (const auto from = detail::as_view(in); call.keeps_to_host(detail::reads(from))) {
         std::size_t found[2] = {};
         call.template run<cpu_kernel<on_cpu::extremes<value>>>(

@@ -138,8 +138,7 @@ struct top_k_body {
     call.check_apart(detail::reads(from), detail::writes(detail::as_view(out), k));
     using value = value_t<In>;
     const auto order = detail::as_function<value, value>(before);
-    // A view with a function in it may be heavy enough for a GPU, wherever its data is.
-    if constexpr (plain<value> && has_parts<view_t<In>> && Call::template may_keep_to_host<decltype(order)>) {
+    if constexpr (may_read_on_host<Call, view_t<In>, decltype(order)>) {
       if (k != 0 && k <= on_cpu::top<value>::most && call.keeps_to_host(detail::reads(from))) {
         call.template run<cpu_kernel<on_cpu::top<value>>>({.n = from.size(), .grain = 0}, detail::reads(from),
                                                           detail::pass(order), detail::pass(k),

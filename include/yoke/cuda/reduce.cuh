@@ -101,7 +101,7 @@ struct maybe : result_if_any<A> {
     // A load takes a turn for each cache line that the warp's threads are in, so their stretches are halved
     // where a second round of shuffles costs little.
     constexpr unsigned warps = block_size / warp_size;
-    constexpr unsigned rounds = !Commutes && sizeof(A) <= 16 ? 2 : 1;
+    constexpr unsigned rounds = !Commutes && sizeof(A) <= 24 ? 2 : 1;
     const std::size_t share = (end - begin + rounds * warps - 1) / (rounds * warps);
     std::size_t first = min(begin + warp_index() * rounds * share, end);
 #pragma unroll 1

@@ -319,6 +319,12 @@ struct call {
   }
 };
 
+/// Whether to ask `keeps_to_host` of a view that is only read. One with a function in it may be heavy enough
+/// for a GPU, wherever its data is.
+template <class Call, class View, class F>
+concept may_read_on_host =
+    plain<typename View::value_type> && has_parts<View> && Call::template may_keep_to_host<F>;
+
 template <class P>
 concept is_policy = std::is_base_of_v<policy, std::remove_cvref_t<P>>;
 

@@ -81,7 +81,9 @@ struct set_walk {
   YOKE_DETAIL_EITHER_SIDE
   template <class In, class Found>
   YOKE_DETAIL_INLINE void walk_to_stop(walker& w, In a, In b, Found found) const {
-    while (sure_steps(w, a, b) != 0) step(w, a, b, found);
+    while (const std::size_t steps = sure_steps(w, a, b)) {
+      for (std::size_t k = 0; k < steps; ++k) step(w, a, b, found);
+    }
     // One input has ended, or else the stretch has.
     const bool in_a = w.at.a < a.size();
     if ((Wanted & (in_a ? only_in_a : only_in_b)) != 0) {

@@ -22,7 +22,9 @@ one_way() {
 
 watched=()
 ((EUID != 0)) || watched=(unshare --mount python3 "$here/unopened.py")
-serve first --gpu-memory 4G
+# The server needs PyTorch's own copies of NVIDIA's libraries, since the system's may be older.
+nvidia=$(python3 -c 'import nvidia; print(*nvidia.__path__)')
+LD_LIBRARY_PATH=$nvidia/cu13/lib:$nvidia/cudnn/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} serve first --gpu-memory 4G
 runs=()
 for group in "$@"; do
   one_way native "$group" &
