@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cmath>
 #include <memory>
+#include <utility>
 
 #include "execute/operands.hpp"
 #include "execute/run.hpp"
@@ -244,6 +245,7 @@ void offers::charge_makers(const choice& made, double moving) const {
   const bool stranded = taken.is_gpu() && std::any_of(offers_, offers_ + count_, [&](const offer& each) {
                           return each.place == host_place && each.cost < taken.cost;
                         });
+  const std::atomic<double>* charged = nullptr;
   for (const operand& each : work_.operands) {
     buffer* const vector = each.where.owner;
     if (vector == nullptr) continue;
@@ -254,10 +256,14 @@ void offers::charge_makers(const choice& made, double moving) const {
     std::atomic<double>* const maker = vector->maker.load(std::memory_order_acquire);
     if (maker == nullptr || stranded) continue;
     vector->maker.store(nullptr, std::memory_order_relaxed);
+    if (!each.needs_contents() || taken.place != host_place || taken.whole_move == 0) continue;
+    // A call that moves its own earlier results has chosen to, which says nothing of their readers.
+    if (maker == made.fetched_later || std::exchange(charged, maker) == maker) continue;
     // A fetch into new pages takes longer than the link does, but so does the maker's own work on the CPU.
     constexpr double slowest = 4;
-    if (each.needs_contents() && taken.place == host_place && taken.whole_move != 0)
-      *maker += std::clamp(moving / taken.whole_move, 1.0, slowest);
+    // One fetch may be a check of the first result, and must not keep the maker off the GPU.
+    constexpr double first_fetch = 1e-3;
+    *maker += *maker == 0 ? first_fetch : std::clamp(moving / taken.whole_move, 1.0, slowest);
   }
 }
 

@@ -15,7 +15,7 @@ inline constexpr unsigned tile_threads = sizeof(T) <= 128 ? block_size : warp_si
 /// registers.
 template <class T>
 __host__ __device__ constexpr unsigned resident_tiles(unsigned wanted) {
-  return sizeof(T) <= 8 ? if_roomy(wanted) : 1;
+  return sizeof(T) <= 8 ? if_roomy(wanted) : sizeof(T) <= 32 ? if_roomy(3) : 1;
 }
 
 /// The total of this lane's `own` and those of the lanes before it, for the first `Lanes`.

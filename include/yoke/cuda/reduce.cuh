@@ -1,8 +1,7 @@
 // GPU kernels that reduce. A block reduces a tile; the tiles' results are reduced in the same way.
 #pragma once
 
-#include "yoke/cuda/launch.cuh"
-#include "yoke/detail/fold.hpp"
+#include "yoke/cuda/maybe.cuh"
 
 namespace yoke::detail::on_gpu {
 inline namespace with_nvcc {
@@ -60,63 +59,6 @@ struct lane_folder {
   }
 
   __device__ static A after(A init, A total) { return join(init, total); }
-};
-
-template <class A>
-struct maybe : result_if_any<A> {
-  using result_if_any<A>::held;
-  using result_if_any<A>::has;
-
-  template <class Op>
-  __device__ __forceinline__ void append(const Op& op, const A& next) {
-    held.value = has ? detail::combine<A>(op, held.value, next) : next;
-    has = true;
-  }
-
-  template <class Op, class In>
-  __device__ __forceinline__ void append_from(const Op& op, const In& in, std::size_t i) {
-    detail::visit(in, i, [&](auto&& x) { append(op, detail::as<A>(x)); });
-  }
-
-  /// Reduces [begin, end) into the first thread of a group, which is a power of two up to a warp. Each takes
-  /// every group-th element if `Op` commutes, or else a stretch.
-  template <bool Commutes, class Op, class In>
-  __device__ __forceinline__ void fold_lanes(const Op& op, const In& in, std::size_t begin, std::size_t end,
-                                             unsigned group) {
-    const std::size_t share = Commutes ? 1 : (end - begin + group - 1) / group;
-    const std::size_t first = begin + threadIdx.x % group * share;
-    const std::size_t stop = Commutes || first + share > end ? end : first + share;
-#pragma unroll 4
-    for (std::size_t i = first; i < stop; i += Commutes ? group : 1) append_from(op, in, i);
-#pragma unroll 1
-    for (unsigned by = 1; by < group; by *= 2) {
-      const maybe next = on_gpu::from_above(*this, by);
-      if (threadIdx.x % (2 * by) == 0 && next.has) append(op, next.held.value);
-    }
-  }
-
-  /// The same for the whole block, in which each warp takes a stretch.
-  template <bool Commutes, class Op, class In>
-  __device__ __forceinline__ void fold_block(const Op& op, const In& in, std::size_t begin, std::size_t end) {
-    // A load takes a turn for each cache line that the warp's threads are in, so their stretches are halved
-    // where a second round of shuffles costs little.
-    constexpr unsigned warps = block_size / warp_size;
-    constexpr unsigned rounds = !Commutes && sizeof(A) <= 24 ? 2 : 1;
-    const std::size_t share = (end - begin + rounds * warps - 1) / (rounds * warps);
-    std::size_t first = min(begin + warp_index() * rounds * share, end);
-#pragma unroll 1
-    for (unsigned round = 0; round < rounds; ++round, first = min(first + share, end)) {
-      if (lane_index() != 0) has = false;
-      fold_lanes<Commutes>(op, in, first, min(first + share, end), warp_size);
-    }
-    maybe* const totals = shared_array<maybe, warps>();
-    if (lane_index() == 0) totals[warp_index()] = *this;
-    __syncthreads();
-#pragma unroll 1
-    for (unsigned w = 1; threadIdx.x == 0 && w < warps; ++w) {
-      if (totals[w].has) append(op, totals[w].held.value);
-    }
-  }
 };
 
 /// Reduces a tile with an operator that sees only real elements; in order, unless it `Commutes`.
@@ -216,17 +158,36 @@ struct find : kernel {
   }
 };
 
-/// Each element that is not a NaN, with its index.
-template <class T, class Base>
-struct ranked_cursor {
-  static constexpr bool skips = true;
+/// The input of a search for an extreme, as against its tiles' results.
+template <class Base>
+struct candidates {
   Base base;
+};
 
-  template <class Sink>
-  __device__ __forceinline__ void visit(std::size_t i, Sink&& sink) const {
-    detail::visit(base, i, [&](const T& x) {
-      if (!detail::is_nan(x)) sink(ranked<T>{x, i});
-    });
+/// Finds a tile's first extreme that is not a NaN.
+template <class T, class Choose>
+struct extreme_folder : maybe_folder<ranked<T>, Choose, true> {
+  using maybe_folder<ranked<T>, Choose, true>::tile;
+
+  /// A thread meets its own elements in order, so only the threads' results need their indices compared.
+  template <class Base>
+  __device__ __forceinline__ maybe<ranked<T>> tile(const candidates<Base>& in, std::size_t first,
+                                                   unsigned count) const {
+    raw<T> best;
+    unsigned at = count;
+#pragma unroll 8
+    for (unsigned j = threadIdx.x; j < count; j += block_size) {
+      detail::visit(in.base, first + j, [&](const T& x) {
+        if (detail::is_nan(x) || (at != count && !this->op.beats(x, best.value))) return;
+        best.value = x;
+        at = j;
+      });
+    }
+    maybe<ranked<T>> total;
+    if (at != count) total.append(this->op, {best.value, first + at});
+    total.join_lanes(this->op, warp_size);
+    total.join_warps(this->op);
+    return total;
   }
 };
 
@@ -243,8 +204,8 @@ template <class T, bool Largest>
 struct extreme : kernel {
   template <class In, class Less>
   static void run(piece& part, const In& in, const Less& less, std::size_t* out) {
-    const maybe_folder<ranked<T>, first_extreme<Largest, Less>, true> folder{{less}};
-    on_gpu::reduce_piece(part, ranked_cursor<T, In>{in}, folder, store_index{part.total, out});
+    const extreme_folder<T, first_extreme<Largest, Less>> folder{{{less}}};
+    on_gpu::reduce_piece(part, candidates<In>{in}, folder, store_index{part.total, out});
   }
 };
 
@@ -260,7 +221,18 @@ __global__ void __launch_bounds__(block_size)
   if (group == block_size) {
     total.template fold_block<lane_operator<Op, A>>(op, in.at, begin, end);
   } else {
-    total.template fold_lanes<lane_operator<Op, A>>(op, in.at, begin, end, group);
+    // A segment far longer than the mean waits for the whole warp.
+    const bool is_long = group < warp_size && end - begin > 128 * group;
+    total.template fold_lanes<lane_operator<Op, A>>(op, in.at, begin, is_long ? begin : end, group);
+    for (unsigned waiting = __ballot_sync(whole_warp, is_long && threadIdx.x % group == 0); waiting != 0;
+         waiting &= waiting - 1) {
+      const unsigned owner = __ffs(static_cast<int>(waiting)) - 1;
+      maybe<A> of_warp;
+      of_warp.template fold_lanes<lane_operator<Op, A>>(op, in.at, on_gpu::from_lane(begin, owner),
+                                                        on_gpu::from_lane(end, owner), warp_size);
+      of_warp = on_gpu::from_lane(of_warp, 0);
+      if (lane_index() == owner) total = of_warp;
+    }
   }
   if (s < segments && threadIdx.x % group == 0)
     detail::store(out, s, maybe_folder<A, Op, false>{op}.after(init, total));

@@ -24,10 +24,23 @@ struct set_cuts {
   [[nodiscard]] __device__ set_place place_of(std::size_t k) const { return places[min(k, count)]; }
 };
 
+/// A warp finds its first and last place in the whole inputs, and the others between those, in cache.
 template <class Walk, class In>
 __global__ void __launch_bounds__(set_threads) set_cuts_kernel(set_cuts cuts, Walk walk, In a, In b) {
   const std::size_t k = thread_index();
-  if (k <= cuts.count) cuts.places[k] = walk.place_after(cuts.start_of(k, a.size + b.size), a.at(0), b.at(0));
+  const std::size_t start = cuts.start_of(k, a.size + b.size);
+  const bool outer = lane_index() == 0 || lane_index() == warp_size - 1;
+  set_place place{};
+  if (outer) place = walk.place_after(start, a.at(0), b.at(0));
+  const set_place low = on_gpu::from_lane(place, 0);
+  const set_place high = on_gpu::from_lane(place, warp_size - 1);
+  if (!outer) {
+    const reader<typename Walk::element> left(a.data + low.a, max(high.a, low.a) - low.a, nullptr),
+        right(b.data + low.b, max(high.b, low.b) - low.b, nullptr);
+    place = walk.place_after(start - min(start, low.a + low.b), left, right);
+    place = {low.a + place.a, low.b + place.b};
+  }
+  if (k <= cuts.count) cuts.places[k] = place;
 }
 
 template <class Walk, class In, class Found, class Flags>
