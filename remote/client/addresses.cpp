@@ -81,7 +81,10 @@ address_space& reserved_for(gpu_server& host, bool pinned) {
   locked<reserved_ranges>()->push_back(range);
   if (pinned) host.pinned.watch(range);
   address_space& made = all->spaces[{&host, pinned}];
-  made.give(range);
+  // Pinned memory is shared, at a cost to every wait, once uploaded data seems to point into it. Near the
+  // start of its range, two small integers side by side often would.
+  const std::uint64_t skipped = pinned ? 0x8800'0000 : 0;
+  made.give({range.start + skipped, range.size - skipped});
   return made;
 }
 

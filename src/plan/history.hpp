@@ -63,6 +63,7 @@ struct bucket {
   unsigned since_retries = 0;  ///< Calls since the losing routes were last looked at.
   bool team_stalls = false;    ///< Even an empty team was slow, so its time says nothing of the function.
   lane latest;
+  double streak = 0;  ///< Calls in a row that have taken it.
 
   double core_rate = 0;       ///< One core's time for each unit, as last reckoned from timings; or 0.
   double inherited_rate = 0;  ///< The same from the nearest size, when this one was first met.

@@ -37,9 +37,12 @@ planner::planner(site& where, const demand& asked)
       lock_(past_.mutex),
       known_(past_.at(size_class(asked.size))) {
   weigh_evidence();
+  constexpr double weight = 0.25;
   if (known_.latest.place != lane::host)
-    known_.fetched_back = (known_.fetched_back + (asked.results_fetched ? 1 : 0)) / 2;
-  fetched_ = std::max(known_.fetched_back, known_.fetched_later / std::max(known_.gpu_calls, 1.0));
+    known_.fetched_back += weight * ((asked.results_fetched ? 1 : 0) - known_.fetched_back);
+  // A lone fetch, as for a snapshot, counts for nothing: on the CPU the site could not learn that it was one.
+  fetched_ = std::max((known_.fetched_back - weight) / (1 - weight),
+                      known_.fetched_later / std::max(known_.gpu_calls, 1.0));
 }
 
 /// The function's cost is the least that any CPU route implies, since a timing is only ever too long.
@@ -294,9 +297,14 @@ void planner::finish_trial(std::span<const offer> offers, choice& made) {
           so_far.hoped < record::usual_cold_start) {
         made = {&each, how};
       }
-      // Where energy counts, the threads' spinning has been paid for, and the next chance is far off.
-      const int runs = asked_.power != nullptr ? record::warm : record::settled + 1;
-      if (how.how == route::together && so_far.timings.runs() < runs && so_far.timings.samples() >= 2 &&
+      // Where energy counts, the threads' spinning has been paid for, and the next chance is far off. So the
+      // trial outlasts their waking.
+      constexpr double waking = 400e-6;
+      const int runs = so_far.timings.runs();
+      const bool too_soon = asked_.power == nullptr
+                                ? runs <= record::settled
+                                : runs < record::warm || known_.streak * so_far.seconds < waking;
+      if (how.how == route::together && too_soon && so_far.timings.samples() >= 2 &&
           so_far.seconds < std::min(50e-6, 4 * settled_cost)) {
         made = {&each, how};
       }
@@ -408,6 +416,7 @@ choice planner::finish(choice made) {
   made.wants_timing = ++known_.calls % static_cast<unsigned>(interval) == 0 || made.trial || made.shaky ||
                       (taken.is_gpu() && known_.stands_for > 1);
   made.stands_for = std::exchange(known_.stands_for, 1);
+  known_.streak = known_.latest == made.how ? known_.streak + made.stands_for : 1;
   known_.latest = made.how;
   made.fetched_later = &known_.fetched_later;
   constexpr double remembered_calls = 256;

@@ -58,6 +58,7 @@ struct simulation {
   }
 
   double take(route how) {
+    wakings += how == route::together && last != how ? 1 : 0;
     last = how;
     const double seconds = how == route::alone ? alone : how == route::together ? together : gpu;
     ++runs[how];
@@ -66,6 +67,7 @@ struct simulation {
   }
 
   int calls = 0;
+  int wakings = 0;
   site& timings = new_site();
   route last = route::alone;
   by_route<int> runs{};
@@ -212,6 +214,11 @@ TEST(planner, counts_results_that_the_host_reads_back) {
   on.run(20);
   EXPECT_EQ(on.last, route::gpu);
   on.asked.results_fetched = true;
+  on.run(1);
+  on.asked.results_fetched = false;
+  on.run(2);
+  EXPECT_EQ(on.last, route::gpu) << "after a single fetch";
+  on.asked.results_fetched = true;
   on.run(10);
   EXPECT_EQ(on.last, route::together);
 }
@@ -294,7 +301,18 @@ TEST(least_energy, seldom_wakes_a_team_that_nearly_wins) {
   on.asked.power = &power;
   on.run(20'000);
   EXPECT_EQ(on.last, route::alone);
-  EXPECT_LE(on.runs[route::together], 3 * record::warm);
+  EXPECT_LE(on.wakings, 3);
+}
+
+TEST(least_energy, tries_a_team_until_its_threads_have_woken) {
+  const machine_power power(
+      {}, {.cpu_idle = 100, .cpu_one = {}, .cpu = 160, .gpu_idle = {}, .gpu_copying = {}, .gpu = {}}, cores);
+  simulation on{.alone = 10e-6, .together = 11e-6, .gpu = 1};
+  on.asked.power = &power;
+  while (on.runs[route::together] < 15 && on.calls < 100) on.run(1);
+  on.together = 2e-6;
+  on.run(100);
+  EXPECT_EQ(on.last, route::together);
 }
 
 TEST(least_energy, passes_over_a_gpu_that_is_a_little_faster_and_much_hungrier) {

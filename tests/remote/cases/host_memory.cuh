@@ -8,6 +8,11 @@
 constexpr std::size_t some_words = 70'001;
 constexpr std::size_t some_bytes = some_words * sizeof(unsigned);
 
+// Data that seems to point into pinned memory makes every later wait compare it.
+CASE(two_small_integers_do_not_look_like_a_pinned_address, remote) {
+  EXPECT(static_cast<std::int32_t>(reinterpret_cast<std::uintptr_t>(pinned(some_words))) < -1'000'000'000);
+}
+
 CASE(pinned_upload_reads_an_earlier_download, anywhere) {
   unsigned* from = on_device(some_words);
   unsigned* to = on_device(some_words);
