@@ -170,8 +170,8 @@ TEST_P(reduction, segments_may_be_empty_short_or_long) {
     sweep(GetParam(), length == 90 ? with_large(few_sizes()) : few_sizes(), [&](auto at, std::size_t n) {
       auto cuts = serial::sorted(random_indices((n / length) + 3, n + 1));
       // Two neighbours are far longer than the mean.
-      std::erase_if(cuts, [n](int cut) { return n > 20'000 && cut > 1000 && cut < 9000; });
-      if (n > 20'000) cuts.insert(std::ranges::lower_bound(cuts, 5000), 5000);
+      std::erase_if(cuts, [n](int cut) { return n > 20'000 && cut > 1000 && cut < 19'000; });
+      if (n > 20'000) cuts.insert(std::ranges::lower_bound(cuts, 10'000), 10'000);
       const auto numbers = random_numbers<int>(n);
       const auto maps = random_affines(n);
       auto offsets = at.hold(cuts);

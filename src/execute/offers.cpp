@@ -52,10 +52,20 @@ double bytes_out(const operand& each) {
   return each.written() ? static_cast<double>(each.bytes()) / (each.use.mode == access::append ? 2 : 1) : 0;
 }
 
-bool was_fetched(const operand& each) {
-  return each.where.owner != nullptr && each.written() &&
-         each.where.owner->gpu_with(range_of(each)) != host_place &&
-         each.where.owner->bytes_to_move(host_place, range_of(each)) == 0;
+/// Of the time to fetch every vector that the job writes, the part for those that have been fetched.
+double part_fetched(const job& work) {
+  constexpr double bytes_in_a_round_trip = 5e5;
+  double all = 0;
+  double fetched = 0;
+  for (const operand& each : work.operands) {
+    if (each.where.owner == nullptr || !each.written()) continue;
+    const double cost = bytes_out(each) + bytes_in_a_round_trip;
+    all += cost;
+    if (each.where.owner->gpu_with(range_of(each)) != host_place &&
+        each.where.owner->bytes_to_move(host_place, range_of(each)) == 0)
+      fetched += cost;
+  }
+  return fetched == 0 ? 0 : fetched / all;
 }
 
 }  // namespace
@@ -71,13 +81,13 @@ demand demand_of(const job& work) {
     // Of a large array that is only looked into, a call touches about a cache line for each index.
     asked.call.bytes +=
         static_cast<double>(std::min(each.bytes(), each.use.per_index != 0 ? each.bytes() : 64 * size));
-    asked.results_fetched |= was_fetched(each);
     if (one_thread || each.needs_contents() || each.bytes() < least_streamed_bytes) continue;
     asked.may_stream = std::none_of(work.operands.begin(), work.operands.end(), [&](const operand& other) {
       return &other != &each && other.where.owner == each.where.owner && other.where.at == each.where.at;
     });
   }
   asked.call.bytes = std::max(asked.call.bytes, asked.call.size);
+  asked.results_fetched = part_fetched(work);
   return asked;
 }
 

@@ -39,7 +39,7 @@ planner::planner(site& where, const demand& asked)
   weigh_evidence();
   constexpr double weight = 0.25;
   if (known_.latest.place != lane::host)
-    known_.fetched_back += weight * ((asked.results_fetched ? 1 : 0) - known_.fetched_back);
+    known_.fetched_back += weight * (asked.results_fetched - known_.fetched_back);
   // A lone fetch, as for a snapshot, counts for nothing: on the CPU the site could not learn that it was one.
   fetched_ = std::max((known_.fetched_back - weight) / (1 - weight),
                       known_.fetched_later / std::max(known_.gpu_calls, 1.0));

@@ -25,8 +25,8 @@ struct demand {
   std::size_t size = 1;
   int threads = 1;  ///< That this call may use.
   bool may_stream = false;
-  bool results_fetched = false;  ///< The vectors that it writes have been read back from a GPU.
-  double waited = 0;             ///< The part of calls that the program follows with a wait.
+  double results_fetched = 0;  ///< The part of the vectors that it writes that has been read back from a GPU.
+  double waited = 0;           ///< The part of calls that the program follows with a wait.
   const cost_model* model = nullptr;
   const machine_power* power = nullptr;  ///< If set, costs are energies, in seconds of all cores at work.
 };

@@ -53,7 +53,7 @@ void allow_gpu_shortcut(site& where, const demand& asked, const choice& made, st
   constexpr double longest = 200e-6;
   constexpr int one_in_when_waiting = 8;
   const offer& gpu = *made.taken;
-  if (made.trial || made.shaky || gpu.traffic.staged() || gpu.move != 0 || asked.results_fetched ||
+  if (made.trial || made.shaky || gpu.traffic.staged() || gpu.move != 0 || asked.results_fetched != 0 ||
       !is_best(made, offers) || made.seconds > longest || (gpu.traffic.waits && seconds > 2 * made.seconds)) {
     return;
   }

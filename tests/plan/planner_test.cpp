@@ -213,12 +213,12 @@ TEST(planner, counts_results_that_the_host_reads_back) {
   on.device.fetch_back = 200e-6;
   on.run(20);
   EXPECT_EQ(on.last, route::gpu);
-  on.asked.results_fetched = true;
+  on.asked.results_fetched = 1;
   on.run(1);
-  on.asked.results_fetched = false;
+  on.asked.results_fetched = 0;
   on.run(2);
   EXPECT_EQ(on.last, route::gpu) << "after a single fetch";
-  on.asked.results_fetched = true;
+  on.asked.results_fetched = 1;
   on.run(10);
   EXPECT_EQ(on.last, route::together);
 }

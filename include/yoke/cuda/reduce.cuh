@@ -222,7 +222,7 @@ __global__ void __launch_bounds__(block_size)
     total.template fold_block<lane_operator<Op, A>>(op, in.at, begin, end);
   } else {
     // A segment far longer than the mean waits for the whole warp.
-    const bool is_long = group < warp_size && end - begin > 128 * group;
+    const bool is_long = group < warp_size && end - begin > 1024 * group;
     total.template fold_lanes<lane_operator<Op, A>>(op, in.at, begin, is_long ? begin : end, group);
     for (unsigned waiting = __ballot_sync(whole_warp, is_long && threadIdx.x % group == 0); waiting != 0;
          waiting &= waiting - 1) {
