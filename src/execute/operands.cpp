@@ -91,6 +91,13 @@ placed_operands::placed_operands(const job& work, int place) : operands_(work.op
       buffers_[k]->fetch(place, bytes_in_buffer(k, operands_[k].use.extent), queued);
     }
   }
+  // A sort's rows would be torn if memory ran out between noting one column and the next. Other slices of a
+  // split may note theirs meanwhile.
+  constexpr std::size_t of_other_slices = 8;
+  for (std::size_t k = 0; k < operands_.size(); ++k) {
+    if (buffers_[k] != nullptr && operands_[k].written() && operands_[k].where.owner != nullptr)
+      buffers_[k]->expect_writes(operands_.size() + of_other_slices);
+  }
 }
 
 void placed_operands::reserve(const job& work, std::size_t k) {
@@ -115,7 +122,7 @@ void placed_operands::withdraw() {
 
 placed_operands::~placed_operands() {
   for (std::size_t k = 0; !settled_ && k < operands_.size(); ++k) {
-    if (buffers_[k] != nullptr && operands_[k].written()) {
+    if (buffers_[k] != nullptr && operands_[k].written() && operands_[k].where.owner != nullptr) {
       buffers_[k]->may_have_written(place_, bytes_in_buffer(k, operands_[k].use.extent));
     }
   }
@@ -128,8 +135,16 @@ void placed_operands::commit(std::size_t appended) {
     if (buffers_[k] == nullptr || !each.written()) continue;
     const interval range = bytes_in_buffer(
         k, each.use.mode == access::append ? std::min(appended, each.use.extent) : each.use.extent);
-    buffers_[k]->wrote(place_, range);
-    if (each.where.owner == nullptr) buffers_[k]->fetch(each.home, range);
+    if (each.where.owner != nullptr) {
+      buffers_[k]->wrote(place_, range);
+    } else if (each.home == host_place) {
+      open_gpu(place_).download(memory_of(each), pointers_[k], range.size());
+    } else if (place_ == host_place) {
+      open_gpu(each.home).upload(memory_of(each), pointers_[k], range.size());
+    } else {
+      buffers_[k]->wrote(place_, range);
+      buffers_[k]->fetch(each.home, range);
+    }
   }
 }
 

@@ -46,7 +46,8 @@ class placed_operands {
   [[nodiscard]] std::span<void*> pointers() { return {pointers_.data(), operands_.size()}; }
   [[nodiscard]] std::span<const binding> bindings() const { return {bindings_.data(), operands_.size()}; }
 
-  /// Records what the call wrote, and copies it back to memory of the user's that is elsewhere.
+  /// Records what the call wrote, and copies it back to memory of the user's that is elsewhere. Between the
+  /// host and one GPU, that allocates nothing.
   void commit(std::size_t appended);
   /// The call wrote nothing.
   void withdraw();

@@ -346,6 +346,7 @@ outcome run_split(const job& work, std::span<share> devices, const team_options&
 }
 
 std::optional<outcome> sort_in_buckets(const job& work, int place) {
+  if (work.size.n < 2) return outcome{};
   if (buckets_to_fit(work, rows_that_fit(work, place)) > most_buckets) return std::nullopt;
   share only{.place = place};
   try {

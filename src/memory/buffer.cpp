@@ -302,6 +302,12 @@ void buffer::keep_only(int place, const interval& range) {
   }
 }
 
+void buffer::expect_writes(std::size_t count) {
+  const std::scoped_lock lock(mutex_);
+  if (!filled_.empty()) filled_.make_room(count);
+  for (replica& copy : replicas_) copy.current.make_room(count);
+}
+
 void buffer::wrote(int place, const interval& range) {
   const std::scoped_lock lock(mutex_);
   replica_in(place).current.add(range);

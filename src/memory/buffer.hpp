@@ -53,6 +53,8 @@ class buffer : public std::enable_shared_from_this<buffer> {
   void bring_near(int place, const interval& range);
   /// `reserve`, and makes `range` current there. If that is `for_queued` work, an upload may be queued too.
   std::byte* fetch(int place, const interval& range, bool for_queued = false);
+  /// So that as many calls of `wrote` or `may_have_written`, for places that have a copy, allocate nothing.
+  void expect_writes(std::size_t count);
   /// `range` is now current in `place` alone.
   void wrote(int place, const interval& range);
   /// A call that failed may have written any of `range` in `place`.

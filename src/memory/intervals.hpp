@@ -38,6 +38,11 @@ class intervals {
       f(part->within(range));
   }
 
+  /// So that as many additions and removals cannot fail.
+  void make_room(std::size_t changes) {
+    if (parts_.capacity() < parts_.size() + changes) parts_.reserve(2 * parts_.size() + changes);
+  }
+
   void add(interval range) {
     if (contains(range)) return;
     auto first = first_past(range.begin);

@@ -76,7 +76,7 @@ struct bucket {
   double gpu_calls = 0;
   /// How many times over the savings so far count against a move of vectors. It falls if moves do not last.
   double eagerness = 4;
-  double move_debt = 0;  ///< What the latest move of vectors has yet to earn back.
+  double move_debt = 0;  ///< What the latest move to a GPU has yet to earn back.
 
   double gpu_gain = 0;  ///< What a GPU has saved in this run, or would have.
 

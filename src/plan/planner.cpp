@@ -381,17 +381,14 @@ void planner::keep_accounts(std::span<const offer> offers, choice& made) {
   // This run may be a short one, so the last run's gain counts only as this one begins to bear it out.
   made.earlier_gain = std::min(9 * gain, past_.earlier_gain);
   past_.earlier_gain -= made.earlier_gain;
-  const bool on_host = made.taken->place == lane::host;
-  if (!on_host && !made.taken->is_gpu()) return;
-  if (made.taken->move != 0 && on_host != (known_.latest.place == lane::host)) {
+  if (made.taken->is_gpu() && made.taken->move != 0 && known_.latest.place == lane::host) {
     if (known_.move_debt != 0) {
       known_.eagerness =
           std::clamp(known_.eagerness * (known_.move_debt > 0 ? 0.25 : 2), least_eagerness, most_eagerness);
     }
     known_.move_debt = made.taken->whole_move;
   }
-  const double hosts_gain = others == never ? 0 : known_.stands_for * std::max(others - cpu, 0.0);
-  if (known_.move_debt > 0) known_.move_debt -= on_host ? hosts_gain : gain;
+  if (made.taken->is_gpu() && known_.move_debt > 0) known_.move_debt -= gain;
 }
 
 choice planner::take(const offer& wanted) { return finish({&wanted, wanted.best}); }

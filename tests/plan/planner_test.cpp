@@ -246,26 +246,6 @@ TEST(planner, soon_moves_vectors_back_to_cores_that_had_a_slow_spell) {
   EXPECT_GT(on.runs[route::together], before);
 }
 
-TEST(planner, grows_patient_if_vectors_that_it_moves_to_the_host_do_not_stay) {
-  simulation on{.alone = 800e-6, .together = 60e-6, .gpu = 70e-6};
-  on.run(20);
-  const auto eagerness_after = [&](double host_move) {
-    std::array offers{on.device, on.host};
-    offers[1].move = host_move;
-    offers[1].whole_move = 1e-3;
-    planner plan(on.timings, on.asked);
-    for (offer& each : offers) plan.price(each);
-    return plan.choose(offers).eagerness;
-  };
-  const double at_first = eagerness_after(1e-3);
-  double now = at_first;
-  for (int round = 0; round < 3; ++round) {
-    eagerness_after(1e-9);        // The losses have paid for a move,
-    now = eagerness_after(1e-3);  // but another call has put the vectors back.
-  }
-  EXPECT_LT(now, at_first / 4);
-}
-
 TEST(planner, short_calls_skip_it_until_they_become_heavy) {
   simulation on{.alone = 0.5e-6, .together = 4e-6, .gpu = 30e-6};
   on.run(10);

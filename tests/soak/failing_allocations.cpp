@@ -12,15 +12,16 @@ namespace {
 
 std::atomic<unsigned> one_in{0};
 std::atomic<std::uint64_t> asked{0};
+std::atomic<std::uint64_t> doomed{UINT64_MAX};
 std::atomic<std::uint64_t> failed{0};
 std::atomic<std::ptrdiff_t> live{0};
 thread_local bool is_spared = false;
 
 bool should_fail() {
   const unsigned many = one_in.load(std::memory_order_relaxed);
-  if (many == 0 || is_spared) return false;
+  if (is_spared) return false;
   const std::uint64_t turn = asked.fetch_add(1, std::memory_order_relaxed);
-  if ((turn * 0x9E37'79B9'7F4A'7C15 >> 40) % many != 0) return false;
+  if (turn != doomed && (many == 0 || (turn * 0x9E37'79B9'7F4A'7C15 >> 40) % many != 0)) return false;
   failed.fetch_add(1, std::memory_order_relaxed);
   return true;
 }
@@ -46,6 +47,7 @@ void release(void* block) {
 }  // namespace
 
 void fail_one_allocation_in(unsigned many) { one_in = many; }
+void fail_allocation_after(std::int64_t others) { doomed = others < 0 ? UINT64_MAX : asked + others; }
 std::uint64_t failed_allocations() { return failed; }
 void spare_this_thread(bool spared) { is_spared = spared; }
 std::ptrdiff_t live_allocations() { return live; }

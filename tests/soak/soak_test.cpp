@@ -68,6 +68,12 @@ void sort_by_key(yoke::policy policy, const numbers& values) {
                   : serial::sorted(places) == counting<int>(keys.size()));
 }
 
+void sort_vectors_by_key(yoke::policy policy, const numbers& values) {
+  yoke::vector<int> keys(values), places(counting<int>(values.size()));
+  runs([&] { yoke::sort_by_key(policy, keys, places); });
+  EXPECT_TRUE(to_host(keys) == serial::gather(to_host(places), values));
+}
+
 void histogram(yoke::policy policy, const numbers& values) {
   std::vector<unsigned> counts(50);
   const bool ran = runs([&] { yoke::histogram(policy, values, counts, -1000, 1000); });
@@ -99,8 +105,8 @@ void resident(yoke::policy policy, const numbers& values) {
 }
 
 void mix_calls(const std::vector<yoke::policy>& policies, double seconds) {
-  constexpr void (*steps[])(yoke::policy, const numbers&) = {sum,       scan,      sort, sort_by_key,
-                                                             histogram, partition, top,  resident};
+  constexpr void (*steps[])(yoke::policy, const numbers&) = {
+      sum, scan, sort, sort_by_key, histogram, partition, top, resident, sort_vectors_by_key};
   const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
   static std::atomic<unsigned> seeds{0};
   std::vector<std::jthread> threads(16);
@@ -124,7 +130,8 @@ std::ptrdiff_t heap_bytes() {
   return static_cast<std::ptrdiff_t>(heap.uordblks + heap.hblkhd);
 }
 
-void soak(const std::vector<yoke::policy>& policies) {
+/// The planner keeps `records` at most: one for each site, size and route that it meets.
+void soak(const std::vector<yoke::policy>& policies, std::ptrdiff_t records) {
   const char* const given = std::getenv("YOKE_SOAK_SECONDS");
   spare_this_thread(true);
   mix_calls(policies, 0);
@@ -142,17 +149,37 @@ void soak(const std::vector<yoke::policy>& policies) {
               static_cast<unsigned long long>(failed_allocations()), live_allocations() - before,
               heap_bytes() - bytes_before);
   EXPECT_GT(failed_allocations(), 50U);
-  // The planner keeps a record for each site and size that it meets.
-  EXPECT_LT(live_allocations() - before, 600);
-  EXPECT_LT(heap_bytes() - bytes_before, 400'000);
+  EXPECT_LT(live_allocations() - before, records);
+  EXPECT_LT(heap_bytes() - bytes_before, 600 * records);
 }
 
-TEST(soak, on_the_cpu) { soak({yoke::fastest, yoke::cpu, yoke::seq, yoke::split}); }
+TEST(soak, on_the_cpu) { soak({yoke::fastest, yoke::cpu, yoke::seq, yoke::split}, 700); }
 
 TEST(soak, with_a_gpu) {
   need_gpu();
   if (IsSkipped() || HasFailure()) return;
-  soak({yoke::fastest, yoke::cpu, yoke::gpu, yoke::gpu, yoke::split});
+  soak({yoke::fastest, yoke::cpu, yoke::gpu, yoke::gpu, yoke::split}, 3000);
+}
+
+TEST(soak, with_a_gpu_rows_stay_whole_whichever_allocation_fails) {
+  need_gpu();
+  if (IsSkipped() || HasFailure()) return;
+  spare_this_thread(true);
+  // The second is too large to go to a GPU in one piece.
+  for (const std::size_t size : {1000, 180'000}) {
+    const numbers values = random_between(size, -1000, 1000);
+    for (const auto step : {sort_by_key, sort_vectors_by_key}) {
+      for (const yoke::policy policy : {yoke::policy(yoke::gpu), yoke::split}) {
+        std::uint64_t before = UINT64_MAX;
+        for (int others = 0; failed_allocations() != before && !HasFailure(); ++others) {
+          before = failed_allocations();
+          fail_allocation_after(others);
+          step(policy, values);
+          fail_allocation_after(-1);
+        }
+      }
+    }
+  }
 }
 
 }  // namespace

@@ -35,16 +35,19 @@ class gpu_double final : public gpu_device {
       refusal.for_memory = true;
       throw gpu_refusal(refusal);
     }
+    void* const memory = poisoned(bytes);
     held_ += bytes;
     totals.held += bytes;
-    return poisoned(bytes);
+    return memory;
   }
   void release(void* memory, std::size_t bytes) noexcept override {
     held_ -= bytes;
     totals.held -= bytes;
     std::free(memory);
   }
-  std::size_t room() override { return current_settings().gpu_memory - held_; }
+  std::size_t room() override {
+    return current_settings().gpu_memory - std::min<std::size_t>(held_, current_settings().gpu_memory);
+  }
 
   void* allocate_managed(std::size_t bytes) override { return poisoned(bytes); }
   void release_managed(void* memory) noexcept override { std::free(memory); }
@@ -81,7 +84,8 @@ class gpu_double final : public gpu_device {
     for (std::size_t k = 0; k < operands.size(); ++k) {
       if (call.bindings[k] == binding::resident) continue;
       const std::size_t bytes = operands[k].bytes();
-      pointers[k] = staged.try_emplace({pointers[k], bytes}, poisoned(bytes), std::free).first->second.get();
+      std::unique_ptr<void, void (*)(void*)> own(poisoned(bytes), std::free);
+      pointers[k] = staged.try_emplace({pointers[k], bytes}, std::move(own)).first->second.get();
     }
     for (std::size_t k = 0; k < operands.size(); ++k) {
       if (call.bindings[k] != binding::resident && operands[k].needs_contents())

@@ -356,6 +356,8 @@ TEST_P(beyond_memory, a_full_gpu_is_passed_over_unless_it_is_forced) {
   if (GetParam().is_gpu()) {
     EXPECT_TRUE(throws({"sort", "YOKE_GPU_MEMORY"}, [&] { yoke::sort(yoke::gpu, keys); }));
     EXPECT_TRUE(same(keys, values));
+    static_cast<void>(ballast.emplace_back(4990, yoke::uninitialized).write(yoke::gpu(0), nullptr));
+    EXPECT_NO_THROW(yoke::sort(yoke::gpu, std::span(keys).first(0)));
   } else {
     yoke::sort(yoke::split, keys);
     EXPECT_TRUE(same(keys, counting(n)));
