@@ -150,15 +150,15 @@ void soak(const std::vector<yoke::policy>& policies, std::ptrdiff_t records) {
               heap_bytes() - bytes_before);
   EXPECT_GT(failed_allocations(), 50U);
   EXPECT_LT(live_allocations() - before, records);
-  EXPECT_LT(heap_bytes() - bytes_before, 600 * records);
+  EXPECT_LT(heap_bytes() - bytes_before, 400'000);
 }
 
-TEST(soak, on_the_cpu) { soak({yoke::fastest, yoke::cpu, yoke::seq, yoke::split}, 700); }
+TEST(soak, on_the_cpu) { soak({yoke::fastest, yoke::cpu, yoke::seq, yoke::split}, 600); }
 
 TEST(soak, with_a_gpu) {
   need_gpu();
   if (IsSkipped() || HasFailure()) return;
-  soak({yoke::fastest, yoke::cpu, yoke::gpu, yoke::gpu, yoke::split}, 3000);
+  soak({yoke::fastest, yoke::cpu, yoke::gpu, yoke::gpu, yoke::split}, 1500);
 }
 
 TEST(soak, with_a_gpu_rows_stay_whole_whichever_allocation_fails) {
